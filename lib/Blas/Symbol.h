@@ -1,0 +1,79 @@
+//===- Symbol.h - Routines crossed with their spellings -------------------===//
+
+#ifndef ACCEL_BLAS_SYMBOL_H
+#define ACCEL_BLAS_SYMBOL_H
+
+#include "Blas/Routine.h"
+
+#include <optional>
+
+namespace accel {
+
+enum class Interface : uint8_t {
+  /// Everything by address.
+  Fortran,
+  /// Fortran's convention, under a name such as `dgemm` that an unrelated C
+  /// function may have by chance. Nothing is read through its arguments until
+  /// a call has shown that it is BLAS.
+  Bare,
+  /// A layout comes first. Flags, integers and real scalars go by value.
+  Cblas,
+};
+
+constexpr std::string_view nameOf(Interface I) {
+  constexpr std::array Names{"Fortran", "Bare", "Cblas"};
+  return Names[size_t(I)];
+}
+
+struct Spelling {
+  enum LetterCase : uint8_t { Lower, Upper };
+
+  std::string_view Prefix;
+  LetterCase Case;
+  std::string_view Suffix;
+  Interface Convention;
+  uint8_t IntegerBits; ///< Zero if the name does not tell.
+};
+
+inline constexpr std::array Spellings{
+#define ACCEL_SPELLING(Prefix, Case, Suffix, Convention, Bits)                 \
+  Spelling{Prefix, Spelling::Case, Suffix, Interface::Convention, Bits},
+#include "Blas/Spellings.def"
+};
+
+/// One linker symbol: a routine in one spelling.
+struct BlasSymbol {
+  uint8_t RoutineIndex;
+  uint8_t SpellingIndex;
+
+  constexpr const Routine &routine() const { return Routines[RoutineIndex]; }
+  constexpr const Spelling &spelling() const {
+    return Spellings[SpellingIndex];
+  }
+};
+
+constexpr std::optional<BlasSymbol> parseBlasSymbol(std::string_view Name) {
+  // The linker asks this of every symbol of every library. Most are mangled.
+  if (Name.starts_with('_'))
+    return std::nullopt;
+  for (size_t S = 0; S < Spellings.size(); ++S) {
+    const Spelling &How = Spellings[S];
+    size_t Affixes = How.Prefix.size() + How.Suffix.size();
+    if (Name.size() <= Affixes || !Name.starts_with(How.Prefix) ||
+        !Name.ends_with(How.Suffix))
+      continue;
+    std::string_view Stem =
+        Name.substr(How.Prefix.size(), Name.size() - Affixes);
+    if (Stem.size() > 6) // Fortran 77's limit, which BLAS and LAPACK keep.
+      continue;
+    for (size_t R = 0; R < Routines.size(); ++R)
+      if (Stem == (How.Case == Spelling::Upper ? Routines[R].UpperName
+                                               : Routines[R].Name))
+        return BlasSymbol{uint8_t(R), uint8_t(S)};
+  }
+  return std::nullopt;
+}
+
+} // namespace accel
+
+#endif // ACCEL_BLAS_SYMBOL_H
