@@ -1,0 +1,35 @@
+//===- HostRoutine.h - Calling the BLAS that a thunk stands in for --------===//
+
+#ifndef ACCEL_CORE_HOSTROUTINE_H
+#define ACCEL_CORE_HOSTROUTINE_H
+
+#include "Core/Arguments.h"
+
+namespace accel {
+
+/// The host's routine, with the arguments of the call being served.
+class HostRoutine {
+public:
+  HostRoutine(void *Address, const Arguments &Args)
+      : Address(Address), Args(Args) {}
+
+  const Arguments &arguments() const { return Args; }
+
+  /// Whether this is a call that the runtime is making, seen again by a second
+  /// thunk, as when cblas_dgemm calls dgemm_. It has been counted and placed.
+  bool isReentry() const;
+
+  /// Makes the program's call, as it came.
+  void forward() const;
+
+  /// Makes another call of the same routine.
+  void operator()(const Call &C) const;
+
+private:
+  void *Address;
+  const Arguments &Args;
+};
+
+} // namespace accel
+
+#endif // ACCEL_CORE_HOSTROUTINE_H

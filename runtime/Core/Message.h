@@ -1,0 +1,24 @@
+//===- Message.h - The runtime's lines on stderr --------------------------===//
+
+#ifndef ACCEL_CORE_MESSAGE_H
+#define ACCEL_CORE_MESSAGE_H
+
+#include <string>
+#include <string_view>
+
+namespace accel {
+
+/// Writes all of \p Text, without the locks and buffers of stdio.
+bool writeAll(int Descriptor, std::string_view Text);
+
+/// Writes "accel: \p Severity: \p Text" to stderr as one line.
+void printMessage(std::string_view Severity, std::string_view Text);
+
+inline void warn(std::string_view Text) { printMessage("warning", Text); }
+
+__attribute__((format(printf, 1, 2))) std::string format(const char *Pattern,
+                                                         ...);
+
+} // namespace accel
+
+#endif // ACCEL_CORE_MESSAGE_H

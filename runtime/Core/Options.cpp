@@ -1,0 +1,165 @@
+//===- Options.cpp - The run-time options ---------------------------------===//
+
+#include "Core/Options.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+using namespace accel;
+
+constexpr std::string_view Blanks = " \t\r\n";
+
+/// Job scripts saved on Windows leave a carriage return after each value.
+static std::string_view trim(std::string_view Text) {
+  Text.remove_prefix(std::min(Text.find_first_not_of(Blanks), Text.size()));
+  return Text.substr(0, Text.find_last_not_of(Blanks) + 1);
+}
+
+static std::string lower(std::string_view Text) {
+  std::string Result(Text);
+  for (char &C : Result)
+    if (C >= 'A' && C <= 'Z')
+      C += 'a' - 'A';
+  return Result;
+}
+
+/// Sets \p Field to the position of \p Text among \p Words.
+template <class T>
+static bool parseWord(std::string_view Text,
+                      std::initializer_list<std::string_view> Words, T &Field) {
+  const auto *Found = std::ranges::find(Words, lower(Text));
+  if (Found != Words.end())
+    Field = T(Found - Words.begin());
+  return Found != Words.end();
+}
+
+static bool parseThreshold(std::string_view Text, Options &O) {
+  uint64_t Value = 0;
+  auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Value);
+  if (Error != std::errc() || End != Text.end())
+    return false;
+  O.Threshold = Value;
+  return true;
+}
+
+static bool parseMemory(std::string_view Text, Options &O) {
+  double Amount = 0;
+  auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Amount,
+                                      std::chars_format::fixed);
+  if (Error != std::errc() || !std::isfinite(Amount) || Amount <= 0)
+    return false;
+  std::string Unit = lower(trim({End, Text.end()}));
+  if (Unit == "%") {
+    if (Amount <= 100)
+      O.DeviceMemory = {Amount, true};
+    return Amount <= 100;
+  }
+  for (std::string Prefix : {"", "k", "m", "g", "t"}) {
+    if (Unit == Prefix || Unit == Prefix + "b" || Unit == Prefix + "ib") {
+      O.DeviceMemory = {Amount, false};
+      return true;
+    }
+    Amount *= 1024;
+  }
+  return false;
+}
+
+static bool parseRoutines(std::string_view Text, Options &O) {
+  decltype(O.Excluded) Named, Negated;
+  while (!Text.empty()) {
+    size_t End = std::min(Text.find_first_of(", "), Text.size());
+    std::string Name = lower(Text.substr(0, End));
+    Text.remove_prefix(std::min(End + 1, Text.size()));
+    if (Name.empty())
+      continue;
+    bool Negate = Name.starts_with('-');
+    const auto *Found = std::ranges::find(Routines, Name.substr(Negate ? 1 : 0),
+                                          &Routine::Name);
+    if (Found == Routines.end())
+      return false;
+    (Negate ? Negated : Named).set(Found - Routines.begin());
+  }
+  O.Excluded = Named.any() ? ~Named | Negated : Negated;
+  return true;
+}
+
+namespace {
+
+struct OptionRow {
+  std::string_view Name;
+  std::string_view Expected;
+  bool (*Parse)(std::string_view Text, Options &O);
+};
+
+} // namespace
+
+constexpr OptionRow Rows[] = {
+    {"ACCEL_OFFLOAD", "auto, off or always",
+     [](std::string_view Text, Options &O) {
+       return parseWord(Text, {"auto", "off", "always"}, O.Offload);
+     }},
+    {"ACCEL_THRESHOLD", "a whole number", parseThreshold},
+    {"ACCEL_ROUTINES", "Level 3 routines, such as dgemm,ztrsm or -ssyrk",
+     parseRoutines},
+    {"ACCEL_BACKEND", "cuda or opencl",
+     [](std::string_view Text, Options &O) {
+       return parseWord(Text, {"", "cuda", "opencl"}, O.Wanted);
+     }},
+    {"ACCEL_DEVICE_MEMORY", "an amount such as 64M, 8G or 50%", parseMemory},
+    {"ACCEL_REQUIRE_DEVICE", "0 or 1",
+     [](std::string_view Text, Options &O) {
+       return parseWord(Text, {"0", "1"}, O.RequireDevice);
+     }},
+    {"ACCEL_VERIFY", "0 or 1",
+     [](std::string_view Text, Options &O) {
+       return parseWord(Text, {"0", "1"}, O.Verify);
+     }},
+    {"ACCEL_REPORT", "stderr or a file name",
+     [](std::string_view Text, Options &O) {
+       O.Report = Text;
+       return true;
+     }},
+};
+
+static size_t editDistance(std::string_view From, std::string_view To) {
+  std::vector<size_t> Row(To.size() + 1);
+  std::iota(Row.begin(), Row.end(), 0);
+  for (char C : From) {
+    size_t Diagonal = Row[0]++;
+    for (size_t J = 1; J < Row.size(); ++J) {
+      size_t Replaced = Diagonal + (C == To[J - 1] ? 0 : 1);
+      Diagonal = Row[J];
+      Row[J] = std::min({Replaced, Row[J] + 1, Row[J - 1] + 1});
+    }
+  }
+  return Row.back();
+}
+
+Options accel::parseOptions(const char *const *Environment,
+                            std::vector<std::string> &Warnings) {
+  Options Result;
+  for (; Environment && *Environment; ++Environment) {
+    std::string_view Entry = *Environment;
+    size_t Equals = Entry.find('=');
+    if (!Entry.starts_with("ACCEL_") || Equals == std::string_view::npos)
+      continue;
+    std::string Name(Entry.substr(0, Equals));
+    std::string Value(trim(Entry.substr(Equals + 1)));
+
+    // Sites have variables such as ACCEL_ROOT, so only a near miss is named.
+    for (const OptionRow &Row : Rows) {
+      if (Name == Row.Name && !Value.empty() && !Row.Parse(Value, Result))
+        Warnings.push_back(std::string("ignoring ")
+                               .append(Name + "=" += Value)
+                               .append(": expected ")
+                               .append(Row.Expected));
+      if (Name != Row.Name && editDistance(Name, Row.Name) <= 2)
+        Warnings.push_back(("ignoring " + Name + ": did you mean ")
+                               .append(Row.Name)
+                               .append("?"));
+    }
+  }
+  return Result;
+}

@@ -1,0 +1,89 @@
+//===- Statistics.h - What the runtime counts -----------------------------===//
+
+#ifndef ACCEL_CORE_STATISTICS_H
+#define ACCEL_CORE_STATISTICS_H
+
+#include "Blas/Routine.h"
+#include "Core/Reason.h"
+
+#include <atomic>
+#include <string>
+
+namespace accel {
+
+/// A value that is set at most once, and read without a lock.
+template <class T> class Published {
+public:
+  void publish(T Value) {
+    const T *Expected = nullptr, *New = new T(std::move(Value));
+    if (!Current.compare_exchange_strong(Expected, New))
+      delete New;
+  }
+  const T *get() const { return Current.load(); }
+  ~Published() { delete get(); }
+
+private:
+  std::atomic<const T *> Current = nullptr;
+};
+
+/// There are no locks here, so a child forked at any moment can go on counting.
+struct Statistics {
+  using Counter = std::atomic<uint64_t>;
+
+  struct PerRoutine {
+    Counter DeviceCalls;
+    std::array<Counter, Reasons.size()> HostCalls;
+
+    uint64_t hostCalls() const {
+      uint64_t Sum = 0;
+      for (const Counter &Count : HostCalls)
+        Sum += Count;
+      return Sum;
+    }
+  };
+
+  struct DeviceName {
+    int Index;
+    std::string Name;
+  };
+
+  std::array<PerRoutine, Routines.size()> ByRoutine;
+  Counter BytesToDevice;
+  Counter BytesFromDevice;
+  Published<DeviceName> Device;
+  /// The first thing that went wrong with a device, with its remedy.
+  Published<std::string> Problem;
+
+  void count(size_t Routine, Refusal Why) {
+    PerRoutine &Row = ByRoutine[Routine];
+    (Why ? Row.HostCalls[size_t(*Why)] : Row.DeviceCalls)
+        .fetch_add(1, std::memory_order_relaxed);
+  }
+
+  uint64_t deviceCalls() const {
+    uint64_t Sum = 0;
+    for (const PerRoutine &Row : ByRoutine)
+      Sum += Row.DeviceCalls;
+    return Sum;
+  }
+
+  uint64_t calls() const {
+    uint64_t Sum = deviceCalls();
+    for (const PerRoutine &Row : ByRoutine)
+      Sum += Row.hostCalls();
+    return Sum;
+  }
+
+  void clearCounts() {
+    for (PerRoutine &Row : ByRoutine) {
+      Row.DeviceCalls = 0;
+      for (Counter &Count : Row.HostCalls)
+        Count = 0;
+    }
+    BytesToDevice = BytesFromDevice = 0;
+  }
+};
+
+} // namespace accel
+
+#endif // ACCEL_CORE_STATISTICS_H

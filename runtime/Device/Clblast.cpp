@@ -1,0 +1,77 @@
+//===- Clblast.cpp - Calling CLBlast --------------------------------------===//
+
+#include "Device/Clblast.h"
+
+#include "Core/Message.h"
+#include "Device/Signature.h"
+
+using namespace accel;
+
+static Library openClblast() {
+  Library Lib("libclblast.so.1");
+  if (!Lib)
+    throw DeviceError{Reason::NoLibrary,
+                      Lib.error() + "; install CLBlast, or add its directory "
+                                    "to LD_LIBRARY_PATH"};
+  return Lib;
+}
+
+Clblast::Clblast() : Lib(openClblast()) {}
+
+template <Family F, Type T, Arg Role> static auto scalarOf(Scalar Value) {
+  using Complex = std::conditional_t<isDouble(T), cl_double2, cl_float2>;
+  if constexpr (isRealScalar(F, T, Role))
+    return RealOf<T>(Value.real());
+  else
+    return Complex{{RealOf<T>(Value.real()), RealOf<T>(Value.imag())}};
+}
+
+template <Arg Role> static auto clblastFlag(size_t Value) {
+  if constexpr (Role == Arg::Side)
+    return std::array{CLBlastSideLeft, CLBlastSideRight}[Value];
+  else if constexpr (Role == Arg::Uplo)
+    return std::array{CLBlastTriangleUpper, CLBlastTriangleLower}[Value];
+  else if constexpr (Role == Arg::Diag)
+    return std::array{CLBlastDiagonalNonUnit, CLBlastDiagonalUnit}[Value];
+  else
+    return std::array{CLBlastTransposeNo, CLBlastTransposeYes,
+                      CLBlastTransposeConjugate}[Value];
+}
+
+template <Family F, Type T, class Function>
+static CLBlastStatusCode launch(Function Routine, const Kernel &K, cl_mem Arena,
+                                cl_command_queue Commands) {
+  auto Args = mapSignature<F>([&]<Arg Role>() {
+    if constexpr (isFlag(Role))
+      return std::tuple(clblastFlag<Role>(flagOf<Role>(K)));
+    else if constexpr (isInteger(Role))
+      return std::tuple(size_t(integerOf<Role>(K)));
+    else if constexpr (isScalar(Role))
+      return std::tuple(
+          scalarOf<F, T, Role>(Role == Arg::Alpha ? K.Alpha : K.Beta));
+    else
+      return std::tuple(Arena, size_t(K.Views[operandOf(Role)].Offset));
+  });
+  return std::apply(Routine,
+                    std::tuple_cat(std::tuple(CLBlastLayoutColMajor), Args,
+                                   std::tuple(&Commands, nullptr)));
+}
+
+void Clblast::run(const Kernel &K, cl_mem Arena,
+                  cl_command_queue Commands) const {
+  CLBlastStatusCode Status = CLBlastNotImplemented;
+  switch (K.routine()) {
+#define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T)                              \
+  case routineIndex(Family::F, Type::T):                                       \
+    Status = launch<Family::F, Type::T>(CLBlast##Vendor, K, Arena, Commands);  \
+    break;
+#include "Blas/Routines.def"
+  default:
+    break;
+  }
+  if (Status != CLBlastSuccess)
+    throw DeviceError{Reason::Fault,
+                      format("CLBlast's %s failed with status %d; leave it out "
+                             "with ACCEL_ROUTINES",
+                             Routines[K.routine()].Name.data(), int(Status))};
+}

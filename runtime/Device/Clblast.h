@@ -1,0 +1,25 @@
+//===- Clblast.h - Calling CLBlast ----------------------------------------===//
+
+#ifndef ACCEL_DEVICE_CLBLAST_H
+#define ACCEL_DEVICE_CLBLAST_H
+
+#include "Device/Library.h"
+
+#include <clblast_c.h>
+
+namespace accel {
+
+class Clblast {
+public:
+  Clblast();
+  void run(const Kernel &K, cl_mem Arena, cl_command_queue Commands) const;
+
+private:
+  Library Lib;
+#define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T) ACCEL_IMPORT(CLBlast##Vendor)
+#include "Blas/Routines.def"
+};
+
+} // namespace accel
+
+#endif // ACCEL_DEVICE_CLBLAST_H

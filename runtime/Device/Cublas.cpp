@@ -1,0 +1,160 @@
+//===- Cublas.cpp - Finding and calling cuBLAS ----------------------------===//
+//
+// A new handle has the default math mode, which keeps the requested precision,
+// and reads alpha and beta from the host before a call returns. Tile plans keep
+// every size and stride below 2^31, so the 32-bit interface is enough.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Device/Cublas.h"
+
+#include "Core/Message.h"
+#include "Device/Signature.h"
+
+#include <bit>
+#include <cstdlib>
+
+using namespace accel;
+
+namespace {
+
+struct Release {
+  int Major;
+  int OldestCapability;
+};
+
+} // namespace
+
+/// Newest first. Each needs a driver of at least its own major version.
+constexpr Release Releases[] = {{13, 75}, {12, 50}, {11, 35}};
+
+static Library openRelease(int Major) {
+  std::string Soname = format("libcublas.so.%d", Major);
+  Library OnPath(Soname);
+  for (const char *Root : std::array<const char *, 4>{
+           secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"),
+           ACCEL_CUDA_ROOT, "/usr/local/cuda"})
+    for (const char *Below : {"/lib64/", "/lib/"})
+      if (!OnPath && Root && *Root == '/')
+        if (Library InToolkit(Root + (Below + Soname)); InToolkit)
+          return InToolkit;
+  return OnPath;
+}
+
+static Library findCublas(int Driver, int Capability) {
+  auto Suits = [&](Release R) {
+    return Driver >= R.Major * 1000 && Capability >= R.OldestCapability;
+  };
+  std::string Remedy, FirstError;
+  for (Release R : Releases) {
+    if (!Suits(R))
+      continue;
+    Library Lib = openRelease(R.Major);
+    if (Lib)
+      return Lib;
+    if (Remedy.empty()) {
+      Remedy = format("put CUDA %d's libraries on LD_LIBRARY_PATH", R.Major);
+      FirstError = Lib.error();
+    }
+  }
+
+  for (Release R : Releases) {
+    // If no release could suit, the oldest one says best what is wrong.
+    bool Hopeless = Remedy.empty() && R.Major == std::end(Releases)[-1].Major;
+    if (Suits(R) || (!Hopeless && !openRelease(R.Major)))
+      continue;
+    if (Capability < R.OldestCapability)
+      throw DeviceError{
+          Reason::CardTooOld,
+          format("cuBLAS %d does not support compute capability %d.%d; %s",
+                 R.Major, Capability / 10, Capability % 10,
+                 Remedy.empty() ? "use a newer card" : Remedy.c_str())};
+    throw DeviceError{
+        Reason::DriverTooOld,
+        format("the driver supports CUDA %d.%d, too old for cuBLAS %d; update "
+               "the driver%s%s",
+               Driver / 1000, Driver % 1000 / 10, R.Major,
+               Remedy.empty() ? "" : ", or ", Remedy.c_str())};
+  }
+  throw DeviceError{Reason::NoLibrary, FirstError + "; " + Remedy};
+}
+
+static void check(cublasStatus_t Status, const std::string &What) {
+  if (Status == CUBLAS_STATUS_ALLOC_FAILED)
+    throw DeviceError{Reason::NoMemory,
+                      What + " ran out of device memory; free some, or lower "
+                             "ACCEL_DEVICE_MEMORY"};
+  if (Status != CUBLAS_STATUS_SUCCESS)
+    throw DeviceError{Reason::Fault,
+                      format("%s failed with status %d; check the card with "
+                             "nvidia-smi",
+                             What.c_str(), int(Status))};
+}
+
+Cublas::Cublas(int DriverVersion, int Capability, CUstream Stream)
+    : Lib(findCublas(DriverVersion, Capability)) {
+  check(cublasCreate(&Handle), "cublasCreate");
+  check(cublasSetStream(Handle, Stream), "cublasSetStream");
+}
+
+template <Type T, bool Real = !isComplex(T)>
+using Number = std::conditional_t<
+    Real, RealOf<T>,
+    std::conditional_t<isDouble(T), cuDoubleComplex, cuComplex>>;
+
+template <Family F, Type T, Arg Role> static auto scalarOf(Scalar Value) {
+  if constexpr (isRealScalar(F, T, Role))
+    return RealOf<T>(Value.real());
+  else
+    return Number<T>{RealOf<T>(Value.real()), RealOf<T>(Value.imag())};
+}
+
+template <Arg Role> static auto cublasFlag(size_t Value) {
+  if constexpr (Role == Arg::Side)
+    return std::array{CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT}[Value];
+  else if constexpr (Role == Arg::Uplo)
+    return std::array{CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER}[Value];
+  else if constexpr (Role == Arg::Diag)
+    return std::array{CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT}[Value];
+  else
+    return std::array{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C}[Value];
+}
+
+template <Family F, Type T, class Function>
+static cublasStatus_t launch(Function Routine, cublasHandle_t Handle,
+                             const Kernel &K, CUdeviceptr Arena) {
+  const auto Alpha = scalarOf<F, T, Arg::Alpha>(K.Alpha);
+  const auto Beta = scalarOf<F, T, Arg::Beta>(K.Beta);
+  auto Address = [&](Operand Op) {
+    return std::bit_cast<Number<T> *>(Arena + K.Views[Op].Offset * sizeOf(T));
+  };
+  auto Args = mapSignature<F>([&]<Arg Role>() {
+    if constexpr (isFlag(Role))
+      return std::tuple(cublasFlag<Role>(flagOf<Role>(K)));
+    else if constexpr (Role == Arg::LdC && F == Family::Trmm)
+      // cuBLAS's trmm has a separate output, which may be its input.
+      return std::tuple(int(K.Views[OpC].Ld), Address(OpC),
+                        int(K.Views[OpC].Ld));
+    else if constexpr (isInteger(Role))
+      return std::tuple(int(integerOf<Role>(K)));
+    else if constexpr (Role == Arg::Alpha)
+      return std::tuple(&Alpha);
+    else if constexpr (Role == Arg::Beta)
+      return std::tuple(&Beta);
+    else
+      return std::tuple(Address(operandOf(Role)));
+  });
+  return std::apply(Routine, std::tuple_cat(std::tuple(Handle), Args));
+}
+
+void Cublas::run(const Kernel &K, CUdeviceptr Arena) const {
+  switch (K.routine()) {
+#define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T)                              \
+  case routineIndex(Family::F, Type::T):                                       \
+    return check(launch<Family::F, Type::T>(cublas##Vendor, Handle, K, Arena), \
+                 "cublas" #Vendor);
+#include "Blas/Routines.def"
+  default:
+    check(CUBLAS_STATUS_NOT_SUPPORTED, "a kernel");
+  }
+}

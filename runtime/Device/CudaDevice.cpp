@@ -1,0 +1,255 @@
+//===- CudaDevice.cpp - The CUDA backend ----------------------------------===//
+//
+// The program may use CUDA itself, so this shares the primary context, leaves
+// its flags alone, and is current only during a call. Its streams ignore the
+// default stream. The program's memory is never registered or handed to CUDA.
+//
+// Nothing is released once the device is up: that would happen at exit or
+// after a fault, when CUDA must not be called.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Device/Cublas.h"
+#include "Device/CudaDriver.h"
+
+#include <vector>
+
+using namespace accel;
+
+namespace {
+
+class CudaDevice final : public Device {
+public:
+  CudaDevice(CudaDriver Driver, int Index);
+
+  void enter() override;
+  void leave() noexcept override;
+  size_t availableMemory() override;
+  bool resizeArena(size_t Bytes) override;
+  std::byte *resizePinned(size_t Bytes) override;
+  void upload(const Copy &C) override { copy(Queue::Upload, C); }
+  void run(const Kernel &K) override { Blas->run(K, Arena); }
+  void download(const Copy &C) override { copy(Queue::Download, C); }
+  void record(Queue Q, Event E) override {
+    ACCEL_CU(cuEventRecord, event(E), stream(Q));
+  }
+  void waitFor(Queue Q, Event E) override {
+    ACCEL_CU(cuStreamWaitEvent, stream(Q), event(E), 0);
+  }
+  bool isDone(Event E) override;
+  void finish(Event E) override { ACCEL_CU(cuEventSynchronize, event(E)); }
+
+private:
+  void start();
+  int attribute(CUdevice_attribute Which) const;
+  int capability() const;
+  Profile estimateRates() const;
+  unsigned long long sentinelId() const;
+  CUstream stream(Queue Q) const { return Streams[size_t(Q)]; }
+  CUevent event(Event E);
+  void copy(Queue Q, const Copy &C);
+
+  const CudaDriver Cu;
+  CUdevice Card = 0;
+  CUcontext Context = nullptr;
+  std::array<CUstream, 3> Streams{};
+  std::vector<CUevent> Events;
+  std::optional<Cublas> Blas;
+  CUdeviceptr Arena = 0;
+  size_t ArenaBytes = 0;
+  void *Pinned = nullptr;
+  /// An allocation whose identity shows that the context is still the same.
+  CUdeviceptr Sentinel = 0;
+  unsigned long long SentinelId = 0;
+};
+
+} // namespace
+
+CudaDevice::CudaDevice(CudaDriver Driver, int Index) : Cu(std::move(Driver)) {
+  About.Index = Index;
+  ACCEL_CU(cuDeviceGet, &Card, Index);
+  CUresult Result = Cu.cuDevicePrimaryCtxRetain(&Context, Card);
+  // Drivers differ in how they refuse a process that the compute mode bars.
+  if ((Result == CUDA_ERROR_UNKNOWN || Result == CUDA_ERROR_INVALID_DEVICE) &&
+      attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT)
+    Result = CUDA_ERROR_DEVICE_UNAVAILABLE;
+  Cu.check(Result, "cuDevicePrimaryCtxRetain");
+
+  bool IsCurrent = false;
+  try {
+    ACCEL_CU(cuCtxPushCurrent, Context);
+    IsCurrent = true;
+    start();
+    leave();
+  } catch (...) {
+    if (IsCurrent)
+      leave();
+    // An idle context would keep its memory, and an exclusive card, occupied.
+    Cu.cuDevicePrimaryCtxRelease(Card);
+    throw;
+  }
+}
+
+void CudaDevice::start() {
+  std::array<char, 256> Name{};
+  ACCEL_CU(cuDeviceGetName, Name.data(), Name.size() - 1, Card);
+  About.Name = Name.data();
+  About.Rates = estimateRates();
+  size_t Free = 0;
+  ACCEL_CU(cuMemGetInfo, &Free, &About.TotalMemory);
+
+  for (CUstream &Stream : Streams)
+    ACCEL_CU(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
+  int DriverVersion = 0;
+  ACCEL_CU(cuDriverGetVersion, &DriverVersion);
+  Blas.emplace(DriverVersion, capability(), stream(Queue::Compute));
+  ACCEL_CU(cuMemAlloc, &Sentinel, 1);
+  SentinelId = sentinelId();
+}
+
+int CudaDevice::attribute(CUdevice_attribute Which) const {
+  int Value = 0;
+  ACCEL_CU(cuDeviceGetAttribute, &Value, Which, Card);
+  return Value;
+}
+
+int CudaDevice::capability() const {
+  return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+/// From the card's attributes and not from timing, so that tiling, and with it
+/// rounding, is the same from run to run.
+Profile CudaDevice::estimateRates() const {
+  constexpr double SustainedShare = 0.82;
+  int Capability = capability();
+  int Lanes =
+      Capability == 60 || (Capability >= 70 && Capability <= 80) ? 64 : 128;
+  int DoubleRatio = std::max(
+      attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO), 1);
+  bool HasDoubleTensorCores = Capability == 80 || Capability == 90;
+
+  Profile Rates;
+  Rates.SingleFlops =
+      SustainedShare * 2 * Lanes *
+      attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) * 1e3 *
+      std::max(attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE), 500000);
+  Rates.DoubleFlops =
+      Rates.SingleFlops / DoubleRatio * (HasDoubleTensorCores ? 2 : 1);
+  // PCIe 5 came with Hopper, and PCIe 4 with Ampere.
+  Rates.LinkRate = Capability >= 90 ? 55e9 : Capability >= 80 ? 25e9 : 12e9;
+  return Rates;
+}
+
+unsigned long long CudaDevice::sentinelId() const {
+  CUpointer_attribute Which = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  unsigned long long Id = 0;
+  void *Result = &Id;
+  ACCEL_CU(cuPointerGetAttributes, 1, &Which, &Result, Sentinel);
+  return Id;
+}
+
+void CudaDevice::enter() {
+  // A reset frees the pinned memory and the streams, whoever has retained the
+  // context. Buffer identities are never reused within a process.
+  if (sentinelId() != SentinelId)
+    throw DeviceError{Reason::Fault,
+                      "the program reset the device; call cudaDeviceReset only "
+                      "after the last BLAS call"};
+  ACCEL_CU(cuCtxPushCurrent, Context);
+}
+
+void CudaDevice::leave() noexcept {
+  CUcontext Popped = nullptr;
+  Cu.cuCtxPopCurrent(&Popped);
+}
+
+size_t CudaDevice::availableMemory() {
+  size_t Free = 0, Total = 0;
+  ACCEL_CU(cuMemGetInfo, &Free, &Total);
+  return ArenaBytes + Free;
+}
+
+bool CudaDevice::resizeArena(size_t Bytes) {
+  if (ArenaBytes)
+    ACCEL_CU(cuMemFree, Arena);
+  ArenaBytes = 0;
+  CUresult Result = Cu.cuMemAlloc(&Arena, Bytes);
+  if (Result == CUDA_ERROR_OUT_OF_MEMORY)
+    return false;
+  Cu.check(Result, "cuMemAlloc");
+  ArenaBytes = Bytes;
+  return true;
+}
+
+std::byte *CudaDevice::resizePinned(size_t Bytes) {
+  if (Pinned)
+    ACCEL_CU(cuMemFreeHost, Pinned);
+  CUresult Result = Cu.cuMemHostAlloc(&Pinned, Bytes, 0);
+  if (Result != CUDA_SUCCESS)
+    Pinned = nullptr;
+  if (Result != CUDA_ERROR_OUT_OF_MEMORY)
+    Cu.check(Result, "cuMemHostAlloc");
+  return static_cast<std::byte *>(Pinned);
+}
+
+void CudaDevice::copy(Queue Q, const Copy &C) {
+  bool Up = Q == Queue::Upload;
+  CUdeviceptr Address = Arena + C.Offset;
+  if (C.Count == 1) {
+    if (Up)
+      ACCEL_CU(cuMemcpyHtoDAsync, Address, C.Host, C.Width, stream(Q));
+    else
+      ACCEL_CU(cuMemcpyDtoHAsync, C.Host, Address, C.Width, stream(Q));
+    return;
+  }
+
+  CUDA_MEMCPY2D Request{};
+  Request.srcMemoryType = Up ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  Request.dstMemoryType = Up ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  if (Up)
+    Request.srcHost = C.Host;
+  else
+    Request.dstHost = C.Host;
+  (Up ? Request.dstDevice : Request.srcDevice) = Address;
+  Request.srcPitch = Up ? C.HostPitch : C.DevicePitch;
+  Request.dstPitch = Up ? C.DevicePitch : C.HostPitch;
+  Request.WidthInBytes = C.Width;
+  Request.Height = C.Count;
+  ACCEL_CU(cuMemcpy2DAsync, &Request, stream(Q));
+}
+
+CUevent CudaDevice::event(Event E) {
+  if (size_t(E) >= Events.size())
+    Events.resize(size_t(E) + 1);
+  CUevent &Handle = Events[size_t(E)];
+  if (!Handle)
+    ACCEL_CU(cuEventCreate, &Handle, CU_EVENT_DISABLE_TIMING);
+  return Handle;
+}
+
+bool CudaDevice::isDone(Event E) {
+  CUresult Result = Cu.cuEventQuery(event(E));
+  if (Result != CUDA_ERROR_NOT_READY)
+    Cu.check(Result, "cuEventQuery");
+  return Result == CUDA_SUCCESS;
+}
+
+std::unique_ptr<Device> accel::openCudaDevice() {
+  CudaDriver Cu;
+  int Count = 0;
+  ACCEL_CU(cuDeviceGetCount, &Count);
+  if (Count == 0)
+    Cu.check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
+
+  std::optional<DeviceError> First;
+  for (int Index = 0; Index < Count; ++Index) {
+    try {
+      return std::make_unique<CudaDevice>(Cu, Index);
+    } catch (const DeviceError &Error) {
+      if (!First)
+        First = Error;
+    }
+  }
+  throw First.value_or(DeviceError{});
+}

@@ -1,0 +1,69 @@
+//===- CudaDriver.cpp - Loading and starting the CUDA driver --------------===//
+
+#include "Device/CudaDriver.h"
+
+#include "Core/Message.h"
+
+#include <unistd.h>
+
+using namespace accel;
+
+static bool hasKernelDriver() { return access("/dev/nvidiactl", F_OK) == 0; }
+
+static Library openDriver() {
+  Library Lib("libcuda.so.1");
+  if (Lib)
+    return Lib;
+  if (!hasKernelDriver())
+    throw DeviceError{Reason::NoDriver, "no GPU driver is installed", false};
+  throw DeviceError{Reason::NoDriver,
+                    Lib.error() + "; add the driver's directory to "
+                                  "LD_LIBRARY_PATH, or start the container "
+                                  "with GPU support"};
+}
+
+CudaDriver::CudaDriver() : Lib(openDriver()) {
+  CUresult Result = cuInit(0);
+  if (Result == CUDA_ERROR_NOT_INITIALIZED)
+    throw DeviceError{Reason::Forked,
+                      "CUDA was started before this process was forked; start "
+                      "workers with exec or spawn"};
+  if (Result == CUDA_ERROR_UNKNOWN && !hasKernelDriver())
+    Result = CUDA_ERROR_NO_DEVICE;
+  check(Result, "cuInit");
+}
+
+void CudaDriver::check(CUresult Result, const char *What) const {
+  switch (Result) {
+  case CUDA_SUCCESS:
+    return;
+  case CUDA_ERROR_STUB_LIBRARY:
+    throw DeviceError{Reason::StubDriver,
+                      "libcuda.so.1 is the CUDA toolkit's stub; take its stubs "
+                      "directory off LD_LIBRARY_PATH",
+                      hasKernelDriver()};
+  case CUDA_ERROR_NO_DEVICE:
+    throw DeviceError{Reason::NoDevice,
+                      "the CUDA driver sees no device; check "
+                      "CUDA_VISIBLE_DEVICES and the job's GPU request",
+                      false};
+  case CUDA_ERROR_DEINITIALIZED:
+    throw DeviceError{Reason::Exiting, "CUDA is shutting down", false};
+  case CUDA_ERROR_DEVICE_UNAVAILABLE:
+    throw DeviceError{Reason::DeviceInUse,
+                      "the GPU's compute mode admits no further process; run "
+                      "one process per GPU, or start MPS"};
+  case CUDA_ERROR_OUT_OF_MEMORY:
+    throw DeviceError{Reason::NoMemory,
+                      format("%s ran out of memory; run fewer processes on "
+                             "the GPU",
+                             What)};
+  default:
+    const char *Name = nullptr;
+    cuGetErrorName(Result, &Name);
+    throw DeviceError{Reason::Fault,
+                      format("%s failed with %s (%d); check the card and its "
+                             "driver with nvidia-smi",
+                             What, Name ? Name : "an error", int(Result))};
+  }
+}

@@ -1,0 +1,54 @@
+//===- CudaDriver.h - Loading and starting the CUDA driver ----------------===//
+
+#ifndef ACCEL_DEVICE_CUDADRIVER_H
+#define ACCEL_DEVICE_CUDADRIVER_H
+
+#include "Device/Library.h"
+
+#include <cuda.h>
+
+namespace accel {
+
+/// Every function here has had its present signature since CUDA 11.0.
+struct CudaDriver {
+  /// Loads the driver and calls cuInit.
+  CudaDriver();
+
+  /// Throws a DeviceError that explains \p Result, unless it is success.
+  void check(CUresult Result, const char *What) const;
+
+  Library Lib;
+  ACCEL_IMPORT(cuInit)
+  ACCEL_IMPORT(cuDriverGetVersion)
+  ACCEL_IMPORT(cuGetErrorName)
+  ACCEL_IMPORT(cuDeviceGetCount)
+  ACCEL_IMPORT(cuDeviceGet)
+  ACCEL_IMPORT(cuDeviceGetName)
+  ACCEL_IMPORT(cuDeviceGetAttribute)
+  ACCEL_IMPORT(cuDevicePrimaryCtxRetain)
+  ACCEL_IMPORT(cuDevicePrimaryCtxRelease)
+  ACCEL_IMPORT(cuCtxPushCurrent)
+  ACCEL_IMPORT(cuCtxPopCurrent)
+  ACCEL_IMPORT(cuMemGetInfo)
+  ACCEL_IMPORT(cuMemAlloc)
+  ACCEL_IMPORT(cuMemFree)
+  ACCEL_IMPORT(cuMemHostAlloc)
+  ACCEL_IMPORT(cuMemFreeHost)
+  ACCEL_IMPORT(cuPointerGetAttributes)
+  ACCEL_IMPORT(cuMemcpyHtoDAsync)
+  ACCEL_IMPORT(cuMemcpyDtoHAsync)
+  ACCEL_IMPORT(cuMemcpy2DAsync)
+  ACCEL_IMPORT(cuStreamCreate)
+  ACCEL_IMPORT(cuStreamWaitEvent)
+  ACCEL_IMPORT(cuEventCreate)
+  ACCEL_IMPORT(cuEventRecord)
+  ACCEL_IMPORT(cuEventQuery)
+  ACCEL_IMPORT(cuEventSynchronize)
+};
+
+/// Calls a function of the CudaDriver named Cu, and throws if it fails.
+#define ACCEL_CU(Function, ...) Cu.check(Cu.Function(__VA_ARGS__), #Function)
+
+} // namespace accel
+
+#endif // ACCEL_DEVICE_CUDADRIVER_H

@@ -1,0 +1,54 @@
+//===- Device.cpp - Choosing a backend ------------------------------------===//
+
+#include "Device/Device.h"
+
+#include <unistd.h>
+
+using namespace accel;
+
+static bool exists(const char *Path) { return access(Path, F_OK) == 0; }
+
+#ifndef ACCEL_HAVE_CUDA
+std::unique_ptr<Device> accel::openCudaDevice() {
+  throw DeviceError{Reason::NoBackend,
+                    "this runtime was built without CUDA; rebuild accel where "
+                    "the CUDA toolkit's headers are installed",
+                    exists("/dev/nvidiactl")};
+}
+#endif
+
+#ifndef ACCEL_HAVE_OPENCL
+std::unique_ptr<Device> accel::openOpenClDevice(bool AllowCpu) {
+  throw DeviceError{Reason::NoBackend,
+                    "this runtime was built without OpenCL; rebuild accel "
+                    "where the OpenCL and CLBlast headers are installed",
+                    AllowCpu || exists("/dev/kfd")};
+}
+#endif
+
+/// Asking OpenCL loads every installed driver, and a CPU driver brings a whole
+/// compiler with it. A machine with no GPU is spared that.
+static bool mayHaveOpenClGpu() {
+  return exists("/dev/dri") || exists("/dev/kfd") || exists("/dev/dxg") ||
+         exists("/dev/nvidiactl");
+}
+
+std::unique_ptr<Device> accel::openDevice(Backend Wanted) {
+  if (Wanted == Backend::OpenCl)
+    return openOpenClDevice(/*AllowCpu=*/true);
+  try {
+    return openCudaDevice();
+  } catch (const DeviceError &FromCuda) {
+    bool CudaFoundGpu =
+        FromCuda.GpuPresent && FromCuda.Why != Reason::NoBackend;
+    if (Wanted == Backend::Cuda || CudaFoundGpu || !mayHaveOpenClGpu())
+      throw;
+    try {
+      return openOpenClDevice(/*AllowCpu=*/false);
+    } catch (const DeviceError &FromOpenCl) {
+      if (FromOpenCl.GpuPresent)
+        throw;
+    }
+    throw;
+  }
+}

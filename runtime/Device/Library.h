@@ -1,0 +1,50 @@
+//===- Library.h - A vendor's library, loaded at run time -----------------===//
+
+#ifndef ACCEL_DEVICE_LIBRARY_H
+#define ACCEL_DEVICE_LIBRARY_H
+
+#include "Device/Device.h"
+
+#include <dlfcn.h>
+
+namespace accel {
+
+/// It is never unloaded, since vendors' libraries start threads.
+class Library {
+public:
+  explicit Library(std::string Path)
+      : Handle(dlopen(Path.c_str(), RTLD_NOW | RTLD_LOCAL)),
+        Path(std::move(Path)) {
+    if (const char *Text = dlerror(); Text && !Handle)
+      Error = Text;
+  }
+
+  explicit operator bool() const { return Handle != nullptr; }
+  const std::string &error() const { return Error; }
+
+  template <class Pointer> Pointer get(const char *Symbol) const {
+    if (void *Address = dlsym(Handle, Symbol))
+      return reinterpret_cast<Pointer>(Address);
+    dlerror();
+    throw DeviceError{Reason::MissingSymbol,
+                      Path + " lacks " + Symbol +
+                          "; put a complete copy first on LD_LIBRARY_PATH"};
+  }
+
+private:
+  void *Handle;
+  std::string Path;
+  std::string Error;
+};
+
+#define ACCEL_QUOTE(Name) #Name
+
+/// Declares a member with the name and type of a vendor's function, loaded from
+/// the member Lib. The vendor's macros apply first, so cuMemAlloc becomes
+/// cuMemAlloc_v2: the bare name is an older ABI.
+#define ACCEL_IMPORT(Name)                                                     \
+  decltype(&::Name) Name = Lib.get<decltype(&::Name)>(ACCEL_QUOTE(Name));
+
+} // namespace accel
+
+#endif // ACCEL_DEVICE_LIBRARY_H

@@ -1,0 +1,233 @@
+//===- OpenClDevice.cpp - The OpenCL backend ------------------------------===//
+//
+// OpenCL leaves it undefined to write a buffer from one command queue while
+// another uses it, even in a different part. The arena is one buffer, so all
+// three queues map to one in-order command queue. The host still packs and
+// unpacks while the device works.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Message.h"
+#include "Device/Clblast.h"
+
+#include <csignal>
+#include <vector>
+
+using namespace accel;
+
+namespace {
+
+struct OpenCl {
+  Library Lib;
+  ACCEL_IMPORT(clGetPlatformIDs)
+  ACCEL_IMPORT(clGetDeviceIDs)
+  ACCEL_IMPORT(clGetDeviceInfo)
+  ACCEL_IMPORT(clCreateContext)
+  ACCEL_IMPORT(clCreateCommandQueue)
+  ACCEL_IMPORT(clCreateBuffer)
+  ACCEL_IMPORT(clReleaseMemObject)
+  ACCEL_IMPORT(clEnqueueMapBuffer)
+  ACCEL_IMPORT(clEnqueueUnmapMemObject)
+  ACCEL_IMPORT(clEnqueueWriteBufferRect)
+  ACCEL_IMPORT(clEnqueueReadBufferRect)
+  ACCEL_IMPORT(clEnqueueMarkerWithWaitList)
+  ACCEL_IMPORT(clFlush)
+  ACCEL_IMPORT(clGetEventInfo)
+  ACCEL_IMPORT(clWaitForEvents)
+  ACCEL_IMPORT(clReleaseEvent)
+};
+
+/// Puts back the handlers that a driver replaces while it is in scope. PoCL 3.1
+/// takes SIGFPE when it starts, and its LLVM takes a dozen more when it first
+/// compiles.
+class KeepSignalHandlers {
+public:
+  KeepSignalHandlers() {
+    for (int Signal = 1; Signal < Count; ++Signal)
+      sigaction(Signal, nullptr, &Saved[Signal]);
+  }
+  ~KeepSignalHandlers() {
+    struct sigaction Now{};
+    for (int Signal = 1; Signal < Count; ++Signal)
+      if (sigaction(Signal, nullptr, &Now) == 0 &&
+          Now.sa_handler != Saved[Signal].sa_handler)
+        sigaction(Signal, &Saved[Signal], nullptr);
+  }
+
+private:
+  static constexpr int Count = 32;
+  std::array<struct sigaction, Count> Saved{};
+};
+
+class OpenClDevice final : public Device {
+public:
+  OpenClDevice(OpenCl Api, cl_device_id Id);
+
+  void enter() override;
+  void leave() noexcept override { Handlers.reset(); }
+  size_t availableMemory() override { return MaxArenaBytes; }
+  bool resizeArena(size_t Bytes) override;
+  std::byte *resizePinned(size_t Bytes) override;
+  void upload(const Copy &C) override { copy(Cl.clEnqueueWriteBufferRect, C); }
+  void run(const Kernel &K) override { Blas.run(K, Arena, Commands); }
+  void download(const Copy &C) override { copy(Cl.clEnqueueReadBufferRect, C); }
+  void record(Queue, Event E) override;
+  void waitFor(Queue, Event) override {}
+  bool isDone(Event E) override;
+  void finish(Event E) override;
+
+private:
+  template <class T> T property(cl_device_info Which) const;
+  template <class Function> void copy(Function Enqueue, const Copy &C);
+  bool replaceBuffer(cl_mem &Buffer, cl_mem_flags Flags, size_t Bytes);
+
+  const OpenCl Cl;
+  const Clblast Blas;
+  cl_device_id Id;
+  cl_context Context = nullptr;
+  cl_command_queue Commands = nullptr;
+  std::vector<cl_event> Events;
+  cl_mem Arena = nullptr;
+  cl_mem PinnedBuffer = nullptr;
+  void *Pinned = nullptr;
+  size_t MaxArenaBytes = 0;
+  bool IsCpu = false;
+  std::optional<KeepSignalHandlers> Handlers;
+};
+
+} // namespace
+
+static void check(cl_int Status, const char *What) {
+  if (Status != CL_SUCCESS)
+    throw DeviceError{Reason::Fault,
+                      format("%s failed with OpenCL error %d; check the device "
+                             "with clinfo",
+                             What, Status)};
+}
+
+#define ACCEL_CL(Function, ...) check(Cl.Function(__VA_ARGS__), #Function)
+
+template <class T> T OpenClDevice::property(cl_device_info Which) const {
+  T Value{};
+  ACCEL_CL(clGetDeviceInfo, Id, Which, sizeof(Value), &Value, nullptr);
+  return Value;
+}
+
+OpenClDevice::OpenClDevice(OpenCl Api, cl_device_id Id)
+    : Cl(std::move(Api)), Id(Id) {
+  cl_int Status = CL_SUCCESS;
+  Context = Cl.clCreateContext(nullptr, 1, &Id, nullptr, nullptr, &Status);
+  check(Status, "clCreateContext");
+  Commands = Cl.clCreateCommandQueue(Context, Id, 0, &Status);
+  check(Status, "clCreateCommandQueue");
+
+  IsCpu = property<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+  About.Name = property<std::array<char, 1024>>(CL_DEVICE_NAME).data();
+  About.Name += IsCpu ? " (OpenCL, CPU)" : " (OpenCL)";
+  About.TotalMemory = property<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
+  About.HasDouble = property<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG);
+  // CLBlast's kernels index a buffer with int, and it makes padded copies of
+  // operands, for which half the memory is left.
+  MaxArenaBytes = std::min<size_t>(
+      {property<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), About.TotalMemory / 2,
+       size_t(INT32_MAX) * sizeof(float)});
+
+  // OpenCL gives no rates, so these are low guesses.
+  double Cycles =
+      1e6 * property<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) *
+      std::max<cl_uint>(property<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY), 500);
+  About.Rates.SingleFlops = Cycles * (IsCpu ? 1 : 32);
+  About.Rates.DoubleFlops = Cycles * (IsCpu ? 1 : 4);
+  About.Rates.LinkRate = 10e9;
+  About.Rates.CopyLatency = 50e-6;
+  About.Rates.LaunchLatency = 500e-6;
+}
+
+void OpenClDevice::enter() {
+  if (IsCpu)
+    Handlers.emplace();
+}
+
+bool OpenClDevice::replaceBuffer(cl_mem &Buffer, cl_mem_flags Flags,
+                                 size_t Bytes) {
+  if (Buffer)
+    ACCEL_CL(clReleaseMemObject, Buffer);
+  Buffer = Cl.clCreateBuffer(Context, Flags, Bytes, nullptr, nullptr);
+  return Buffer != nullptr;
+}
+
+bool OpenClDevice::resizeArena(size_t Bytes) {
+  return replaceBuffer(Arena, CL_MEM_READ_WRITE, Bytes);
+}
+
+std::byte *OpenClDevice::resizePinned(size_t Bytes) {
+  if (Pinned)
+    ACCEL_CL(clEnqueueUnmapMemObject, Commands, PinnedBuffer, Pinned, 0,
+             nullptr, nullptr);
+  Pinned = nullptr;
+  // Mapping such a buffer is how vendors hand out pinned memory.
+  if (replaceBuffer(PinnedBuffer, CL_MEM_ALLOC_HOST_PTR, Bytes))
+    Pinned = Cl.clEnqueueMapBuffer(Commands, PinnedBuffer, CL_TRUE,
+                                   CL_MAP_READ | CL_MAP_WRITE, 0, Bytes, 0,
+                                   nullptr, nullptr, nullptr);
+  return static_cast<std::byte *>(Pinned);
+}
+
+template <class Function>
+void OpenClDevice::copy(Function Enqueue, const Copy &C) {
+  const size_t DeviceOrigin[] = {C.Offset, 0, 0}, HostOrigin[] = {0, 0, 0};
+  const size_t Region[] = {C.Width, C.Count, 1};
+  check(Enqueue(Commands, Arena, CL_FALSE, DeviceOrigin, HostOrigin, Region,
+                C.DevicePitch, 0, C.HostPitch, 0, C.Host, 0, nullptr, nullptr),
+        "a copy");
+}
+
+void OpenClDevice::record(Queue, Event E) {
+  if (size_t(E) >= Events.size())
+    Events.resize(size_t(E) + 1);
+  cl_event &Handle = Events[size_t(E)];
+  if (Handle)
+    ACCEL_CL(clReleaseEvent, Handle);
+  ACCEL_CL(clEnqueueMarkerWithWaitList, Commands, 0, nullptr, &Handle);
+  ACCEL_CL(clFlush, Commands);
+}
+
+bool OpenClDevice::isDone(Event E) {
+  cl_int State = CL_QUEUED;
+  ACCEL_CL(clGetEventInfo, Events[size_t(E)], CL_EVENT_COMMAND_EXECUTION_STATUS,
+           sizeof(State), &State, nullptr);
+  check(std::min(State, CL_SUCCESS), "a queued command");
+  return State == CL_COMPLETE;
+}
+
+void OpenClDevice::finish(Event E) {
+  ACCEL_CL(clWaitForEvents, 1, &Events[size_t(E)]);
+}
+
+static cl_device_id findDevice(const OpenCl &Cl, cl_device_type Kind) {
+  std::array<cl_platform_id, 16> Platforms{};
+  Cl.clGetPlatformIDs(Platforms.size(), Platforms.data(), nullptr);
+  for (cl_platform_id Platform : Platforms)
+    if (cl_device_id Id = nullptr;
+        Platform &&
+        Cl.clGetDeviceIDs(Platform, Kind, 1, &Id, nullptr) == CL_SUCCESS)
+      return Id;
+  return nullptr;
+}
+
+std::unique_ptr<Device> accel::openOpenClDevice(bool AllowCpu) {
+  KeepSignalHandlers Handlers;
+  Library Lib("libOpenCL.so.1");
+  if (!Lib)
+    throw DeviceError{Reason::NoDriver,
+                      Lib.error() + "; install an OpenCL driver", AllowCpu};
+  OpenCl Cl{Lib};
+  cl_device_id Id = findDevice(Cl, CL_DEVICE_TYPE_GPU);
+  if (!Id && AllowCpu)
+    Id = findDevice(Cl, CL_DEVICE_TYPE_ALL);
+  if (!Id)
+    throw DeviceError{Reason::NoDevice,
+                      "OpenCL has no device; install a driver for one",
+                      AllowCpu};
+  return std::make_unique<OpenClDevice>(Cl, Id);
+}

@@ -1,0 +1,68 @@
+//===- Pipeline.h - Carrying out a tile plan ------------------------------===//
+
+#ifndef ACCEL_DISPATCH_PIPELINE_H
+#define ACCEL_DISPATCH_PIPELINE_H
+
+#include "Dispatch/TilePlan.h"
+
+namespace accel {
+
+/// Moves blocks between the caller's matrices and slots of pinned memory.
+class Stager {
+public:
+  virtual ~Stager() = default;
+  virtual void pack(const Transfer &T, std::byte *Slot) = 0;
+  virtual void unpack(const Transfer &T, const std::byte *Slot) = 0;
+};
+
+class Pipeline {
+public:
+  /// In each direction: one for the host, one for the link, and one ready.
+  static constexpr size_t SlotsPerRing = 3;
+  static constexpr size_t Slots = 2 * SlotsPerRing;
+
+  /// \p Pinned holds Slots slots of \p SlotBytes each.
+  Pipeline(Device &Dev, Stager &Host, const TilePlan &Plan, Type Element,
+           std::byte *Pinned, size_t SlotBytes)
+      : Dev(Dev), Host(Host), Plan(Plan), ElementBytes(sizeOf(Element)),
+        Pinned(Pinned), SlotBytes(SlotBytes) {}
+
+  /// If this throws, exactly committed() commits have reached the caller.
+  void run();
+
+  size_t committed() const { return Committed; }
+  uint64_t bytesUploaded() const { return BytesUploaded; }
+  uint64_t bytesDownloaded() const { return BytesDownloaded; }
+
+private:
+  bool startDownload();
+  bool startStep();
+  void startUpload(const Transfer &T, size_t AfterKernels);
+  void startKernel(const Kernel &K);
+  bool commit();
+  void waitForProgress(unsigned Attempt);
+  bool canStartStep() const;
+  Copy copyOf(const Transfer &T, Event Slot) const;
+
+  Device &Dev;
+  Stager &Host;
+  const TilePlan &Plan;
+  const size_t ElementBytes;
+  std::byte *const Pinned;
+  const size_t SlotBytes;
+
+  // How many of each have been started.
+  size_t Steps = 0;
+  size_t Uploads = 0;
+  size_t Kernels = 0;
+  size_t Downloads = 0;
+  /// How many uploads the compute queue has been told to wait for.
+  size_t UploadsAwaited = 0;
+  size_t Committed = 0;
+  uint64_t BytesUploaded = 0;
+  uint64_t BytesDownloaded = 0;
+};
+
+} // namespace accel
+
+#endif // ACCEL_DISPATCH_PIPELINE_H

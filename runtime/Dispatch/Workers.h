@@ -1,0 +1,50 @@
+//===- Workers.h - Threads that help with copying -------------------------===//
+
+#ifndef ACCEL_DISPATCH_WORKERS_H
+#define ACCEL_DISPATCH_WORKERS_H
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <pthread.h>
+#include <sched.h>
+#include <vector>
+
+namespace accel {
+
+/// The CPUs that any thread of this process may run on. The calling thread's
+/// own set will not do: OpenMP may have bound it to one core.
+cpu_set_t processAffinity();
+
+class Workers {
+public:
+  /// How many threads, the caller among them, a process on \p Cpus gets.
+  static int countFor(const cpu_set_t &Cpus);
+
+  explicit Workers(const cpu_set_t &Cpus);
+  ~Workers();
+  Workers(const Workers &) = delete;
+  Workers &operator=(const Workers &) = delete;
+
+  /// Runs \p Task for each index below \p Count, and takes part itself. It
+  /// never waits for a thread that has yet to wake.
+  void forEach(size_t Count, const std::function<void(size_t)> &Task);
+
+private:
+  void serve();
+  void runNext(std::unique_lock<std::mutex> &Lock);
+
+  std::vector<pthread_t> Threads;
+  std::mutex Mutex;
+  std::condition_variable HasWork;
+  std::condition_variable AllDone;
+  const std::function<void(size_t)> *Current = nullptr;
+  size_t Next = 0;
+  size_t End = 0;
+  size_t Unfinished = 0;
+  bool Stopping = false;
+};
+
+} // namespace accel
+
+#endif // ACCEL_DISPATCH_WORKERS_H

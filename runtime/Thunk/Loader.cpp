@@ -1,0 +1,174 @@
+//===- Loader.cpp - Finding the runtime -----------------------------------===//
+//
+// Loading the runtime with dlopen makes it one per process, however the
+// modules that use it were linked and loaded. There is no lock: threads that
+// race here get the same library, and a forked child inherits nothing held.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Thunk/Thunk.h"
+
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+using namespace accel;
+using namespace accel::thunk;
+
+/// What secure_getenv consults. That function is newer than glibc 2.12.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" __attribute__((weak)) unsigned long getauxval(unsigned long);
+
+static bool isSetId() {
+  return getuid() != geteuid() || getgid() != getegid() ||
+         (getauxval && getauxval(AT_SECURE));
+}
+
+/// The value of a variable, or null if it is unset, empty or not to be trusted.
+static const char *option(const char *Name) {
+  const char *Value = isSetId() ? nullptr : getenv(Name);
+  return Value && *Value ? Value : nullptr;
+}
+
+static bool isSetTo(const char *Name, const char *Wanted) {
+  const char *Value = option(Name);
+  return Value && strcasecmp(Value, Wanted) == 0;
+}
+
+bool thunk::hasOptions() {
+  if (!environ || isSetId())
+    return false;
+  // A later runtime may have options that this thunk has never heard of.
+  for (char **Entry = environ; *Entry; ++Entry) {
+    bool IsOption = strncmp(*Entry, "ACCEL_", 6) == 0;
+    for (const char *Other : {"CC=", "CXX=", "FC=", "FLAGS=", "RUNTIME="})
+      IsOption = IsOption && strncmp(*Entry + 6, Other, strlen(Other)) != 0;
+    if (IsOption)
+      return true;
+  }
+  return false;
+}
+
+static abi::Dispatch *openRuntime(const char *Path) {
+  void *Library = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
+  void *Entry = Library ? dlsym(Library, ACCEL_DISPATCH_NAME) : nullptr;
+  if (!Entry)
+    dlerror(); // The program must not find our failure there.
+  return reinterpret_cast<abi::Dispatch *>(Entry);
+}
+
+static abi::Dispatch *openIn(const char *Directory, const char *Below = "") {
+  // On the heap, since the caller's stack may be small.
+  const char *Parts[] = {Directory, Below, "/" ACCEL_RUNTIME_SONAME};
+  size_t Length = 1;
+  for (const char *Part : Parts)
+    Length += strlen(Part);
+  char *Path = static_cast<char *>(malloc(Length));
+  if (!Path)
+    return nullptr;
+  char *End = Path;
+  for (const char *Part : Parts)
+    End = stpcpy(End, Part);
+  abi::Dispatch *Entry = openRuntime(Path);
+  free(Path);
+  return Entry;
+}
+
+/// Puts the absolute directory of this module into \p Origin.
+static bool findOrigin(char *Origin) {
+  Dl_info Info;
+  link_map *Module = nullptr;
+  if (!dladdr1(reinterpret_cast<void *>(&findOrigin), &Info,
+               reinterpret_cast<void **>(&Module), RTLD_DL_LINKMAP))
+    return false;
+  // The loader noted a library's directory when it was loaded, which matters
+  // if the name was relative and the program has changed directory since.
+  if (*Module->l_name)
+    return strchr(Module->l_name, '/') &&
+           dlinfo(Module, RTLD_DI_ORIGIN, Origin) == 0 && *Origin == '/';
+  ssize_t Length = readlink("/proc/self/exe", Origin, PATH_MAX - 1);
+  if (Length <= 0 || *Origin != '/')
+    return false;
+  Origin[Length] = '\0';
+  *strrchr(Origin, '/') = '\0';
+  return true;
+}
+
+static abi::Dispatch *openBesideModule() {
+  // Anyone can put a hard link to a set-id program beside a library of theirs.
+  char *Origin = isSetId() ? nullptr : static_cast<char *>(malloc(PATH_MAX));
+  abi::Dispatch *Entry = nullptr;
+  if (Origin && findOrigin(Origin)) {
+    Entry = openIn(Origin);
+    if (!Entry)
+      Entry = openIn(Origin, "/../lib");
+  }
+  free(Origin);
+  return Entry;
+}
+
+static abi::Dispatch *searchForRuntime() {
+  abi::Dispatch *Entry = nullptr;
+  if (const char *Named = option("ACCEL_RUNTIME")) {
+    Entry = openIn(Named);
+    if (!Entry)
+      Entry = openRuntime(Named);
+    if (!Entry)
+      say({"warning: ACCEL_RUNTIME=", Named,
+           " is not accel's runtime or its directory; trying the usual "
+           "places"});
+  }
+  if (!Entry)
+    Entry = openBesideModule();
+  if (!Entry && *__accel_runtime_dir)
+    Entry = openIn(__accel_runtime_dir);
+  return Entry ? Entry : openRuntime(ACCEL_RUNTIME_SONAME);
+}
+
+abi::Dispatch *thunk::findRuntime() {
+  static abi::Dispatch *Found;
+  static bool Searched;
+  if (!load(Searched)) {
+    store(Found, searchForRuntime());
+    store(Searched, true);
+  }
+  return load(Found);
+}
+
+static bool hasGpuDriver() {
+  if (access("/dev/nvidiactl", F_OK) == 0 || access("/dev/kfd", F_OK) == 0)
+    return true;
+  // The toolkit's stub library has the driver's name, but fails every call.
+  void *Driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  void *GetVersion = Driver ? dlsym(Driver, "cuDriverGetVersion") : nullptr;
+  dlerror();
+  int Version = 0;
+  return GetVersion &&
+         reinterpret_cast<int (*)(int *)>(GetVersion)(&Version) == 0;
+}
+
+static bool optionsNeedRuntime() {
+  for (const char *Name : {"ACCEL_THRESHOLD", "ACCEL_BACKEND", "ACCEL_REPORT"})
+    if (option(Name))
+      return true;
+  return isSetTo("ACCEL_OFFLOAD", "always") || isSetTo("ACCEL_VERIFY", "1");
+}
+
+void thunk::noteMissingRuntime() {
+  static bool Noted;
+  if (__atomic_exchange_n(&Noted, true, __ATOMIC_RELAXED))
+    return;
+  bool Off = isSetTo("ACCEL_OFFLOAD", "off");
+  bool Required = !Off && isSetTo("ACCEL_REQUIRE_DEVICE", "1");
+  if (!Required && !optionsNeedRuntime() && (Off || !hasGpuDriver()))
+    return;
+  say({Required ? "error: ACCEL_REQUIRE_DEVICE is set, but "
+                : "warning: BLAS stays on the host: ",
+       "cannot load " ACCEL_RUNTIME_SONAME
+       "; copy it beside the program, or set ACCEL_RUNTIME to its path"});
+  if (Required)
+    exit(EXIT_FAILURE);
+}

@@ -1,0 +1,42 @@
+// An entry for every routine in every spelling, for the preloaded library.
+
+#include "Thunk/Entry-x86_64.inc"
+
+.macro EXPORT symbol, family, interface
+  .section .rodata.str1.1, "aMS", @progbits, 1
+.Lname_\symbol:
+  .asciz "\symbol"
+  .data
+  .p2align 3
+.Lthunk_\symbol:
+  THUNK 0, .Lname_\symbol, 0
+  .text
+  .p2align 6
+  .globl \symbol
+  .type \symbol, @function
+\symbol:
+  .cfi_startproc
+  ENTRY \family, \interface, .Lthunk_\symbol
+  .cfi_endproc
+  .size \symbol, . - \symbol
+.endm
+
+.macro SPELL prefix, case, suffix, interface, lower, upper, family
+  .ifc \case, Upper
+    EXPORT \prefix\upper\suffix, \family, \interface
+  .else
+    EXPORT \prefix\lower\suffix, \family, \interface
+  .endif
+.endm
+
+.macro ALL_SPELLINGS lower, upper, family
+#define ACCEL_SPELLING(Prefix, Case, Suffix, Interface, Bits) \
+  SPELL Prefix, Case, Suffix, Interface, \lower, \upper, \family
+#include "Blas/Spellings.def"
+.endm
+
+#define ACCEL_ROUTINE(Lower, Upper, Vendor, Family, Type) \
+  ALL_SPELLINGS Lower, Upper, Family
+#include "Blas/Routines.def"
+
+HARDENING_NOTES

@@ -1,0 +1,161 @@
+//===- PreloadHost.cpp - The host routine of a preloaded thunk ------------===//
+//
+// The preloaded library captures every BLAS name in the process, and has to
+// work out where each call would have gone.
+//
+// A definition in the global scope would have served every caller, so it
+// becomes the thunk's host for good. Without one, the BLAS came with a plugin
+// opened with RTLD_LOCAL, and two plugins may have brought two libraries. The
+// shared thunk then stays unbound, and each call is served by a stand-in thunk
+// chosen by its return address.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Thunk/Thunk.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <link.h>
+
+using namespace accel;
+using namespace accel::thunk;
+
+/// The runtime is installed beside this library, where the loader looks anyway.
+const char __accel_runtime_dir[] = "";
+
+namespace {
+
+/// A thunk for one host routine. Stand-ins are never freed.
+struct StandIn {
+  abi::Thunk Thunk;
+  StandIn *Next;
+};
+
+struct CallSite {
+  const void *Caller;
+  const abi::Thunk *Shared;
+  abi::Thunk *Serving;
+  unsigned long Generation;
+};
+
+} // namespace
+
+static StandIn *StandIns;
+
+/// Counts calls of dlclose, after which an address may be another module's.
+static unsigned long Generation;
+
+static bool isOurs(const void *Address) {
+  Dl_info Theirs, Ours;
+  return dladdr(Address, &Theirs) && dladdr(&StandIns, &Ours) &&
+         Theirs.dli_fbase == Ours.dli_fbase;
+}
+
+static int closeLibrary(void *Handle) {
+  static decltype(&dlclose) Real;
+  if (!load(Real))
+    store(Real, reinterpret_cast<decltype(Real)>(dlsym(RTLD_NEXT, "dlclose")));
+  return load(Real)(Handle);
+}
+
+extern "C" __attribute__((visibility("default"))) int
+dlclose(void *Handle) noexcept {
+  int Result = closeLibrary(Handle);
+  __atomic_fetch_add(&Generation, 1, __ATOMIC_RELEASE);
+  return Result;
+}
+
+/// Looks in a loaded module and in the libraries that it needs.
+static void *lookUpFrom(const char *Module, const char *Symbol) {
+  void *Handle = *Module ? dlopen(Module, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!Handle)
+    return nullptr;
+  void *Found = dlsym(Handle, Symbol);
+  closeLibrary(Handle);
+  return Found && !isOurs(Found) ? Found : nullptr;
+}
+
+/// The name of the \p Index th loaded module, on the heap, or null. It is
+/// copied out because dlopen must not be called inside dl_iterate_phdr.
+static char *moduleName(int Index) {
+  struct Search {
+    int Left;
+    char *Name;
+  } State{Index, nullptr};
+  dl_iterate_phdr(
+      [](dl_phdr_info *Module, size_t, void *Data) {
+        auto *State = static_cast<Search *>(Data);
+        if (State->Left-- > 0)
+          return 0;
+        State->Name = strdup(Module->dlpi_name);
+        return 1;
+      },
+      &State);
+  return State.Name;
+}
+
+static void *lookUpForCaller(const void *Caller, const char *Symbol) {
+  Dl_info Info;
+  void *Found =
+      dladdr(Caller, &Info) ? lookUpFrom(Info.dli_fname, Symbol) : nullptr;
+  // The caller may rely on the plugin that loaded it to bring the BLAS, or a
+  // tail call may have hidden it.
+  for (int I = 0; !Found; ++I) {
+    char *Module = moduleName(I);
+    if (!Module)
+      break;
+    Found = lookUpFrom(Module, Symbol);
+    free(Module);
+  }
+  return Found;
+}
+
+/// Keeps the library that holds \p Host loaded, since a thunk now points in.
+static void pin(const void *Host) {
+  Dl_info Info;
+  if (dladdr(Host, &Info))
+    dlopen(Info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static abi::Thunk *standInFor(const abi::Thunk &Shared, void *Host) {
+  StandIn *First = load(StandIns);
+  for (StandIn *S = First; S; S = S->Next)
+    if (S->Thunk.Host == Host && S->Thunk.Symbol == Shared.Symbol)
+      return &S->Thunk;
+  auto *New = static_cast<StandIn *>(calloc(1, sizeof(StandIn)));
+  if (!New)
+    failToBind(Shared);
+  New->Thunk.Host = Host;
+  New->Thunk.Symbol = Shared.Symbol;
+  New->Next = First;
+  pin(Host);
+  while (!__atomic_compare_exchange_n(&StandIns, &New->Next, New, false,
+                                      __ATOMIC_RELEASE, __ATOMIC_ACQUIRE)) {
+  }
+  return &New->Thunk;
+}
+
+abi::Thunk *thunk::bindHost(abi::Thunk &T, const void *Caller) {
+  // Static TLS comes out of every thread's stack, so there are few entries.
+  constexpr size_t Sites = 16;
+  static thread_local CallSite Cache[Sites];
+  auto Hash = reinterpret_cast<uintptr_t>(Caller) * 0x9e3779b97f4a7c15;
+  CallSite &Site = Cache[(Hash >> 32) % Sites];
+  unsigned long Now = load(Generation);
+  if (Site.Caller == Caller && Site.Shared == &T && Site.Generation == Now)
+    return Site.Serving;
+
+  if (void *Global = dlsym(RTLD_NEXT, T.Symbol)) {
+    pin(Global);
+    dlerror();
+    store(T.Host, Global);
+    return &T;
+  }
+  void *Host = lookUpForCaller(Caller, T.Symbol);
+  if (!Host)
+    failToBind(T);
+  Site = {Caller, &T, standInFor(T, Host), Now};
+  dlerror();
+  return Site.Serving;
+}

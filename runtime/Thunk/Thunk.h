@@ -1,0 +1,69 @@
+//===- Thunk.h - What the parts of a thunk offer each other ---------------===//
+//
+// This code is linked into users' programs. It may use only what glibc 2.12
+// has: no C++ library, no constructors and no threads library. Its functions
+// are hidden, so each module has its own copy.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ACCEL_THUNK_THUNK_H
+#define ACCEL_THUNK_THUNK_H
+
+#include "Thunk/Abi.h"
+
+#include <initializer_list>
+
+#pragma GCC visibility push(hidden)
+
+namespace accel::thunk {
+
+template <class T> T load(const T &Shared) {
+  T Value;
+  __atomic_load(&Shared, &Value, __ATOMIC_ACQUIRE);
+  return Value;
+}
+
+template <class T> void store(T &Shared, T Value) {
+  __atomic_store(&Shared, &Value, __ATOMIC_RELEASE);
+}
+
+/// Writes "accel: " and \p Parts to stderr as one line.
+void say(std::initializer_list<const char *> Parts);
+
+/// Ends the process as the dynamic loader does when a call cannot be bound.
+[[noreturn]] void failToBind(const abi::Thunk &T);
+
+/// Sets the host of \p T, or of a stand-in for \p T that serves this caller,
+/// and returns that thunk. Linked and preloaded thunks each have their own.
+abi::Thunk *bindHost(abi::Thunk &T, const void *Caller);
+
+/// Whether the environment holds anything that the runtime might act on.
+bool hasOptions();
+
+/// The runtime's entry point, loading it if need be, or null if it is missing.
+abi::Dispatch *findRuntime();
+
+/// Does what is due when a large call, or an option, finds no runtime.
+void noteMissingRuntime();
+
+/// Judges from a call whether a function with a bare name is BLAS.
+abi::Trust vet(const abi::Frame &Call);
+
+} // namespace accel::thunk
+
+extern "C" {
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+
+/// Where the runtime was installed at link time. accel-ld defines this.
+extern const char __accel_runtime_dir[];
+
+/// Called by __accel_enter. Returns the routine to jump to, or null if the
+/// call is complete.
+void *__accel_route(accel::abi::Thunk *T, const accel::abi::Frame *Call);
+
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+}
+
+#pragma GCC visibility pop
+
+#endif // ACCEL_THUNK_THUNK_H

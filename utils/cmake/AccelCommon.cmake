@@ -1,0 +1,46 @@
+# Settings shared by the whole project and by the runtime configured alone.
+include_guard(GLOBAL)
+
+set(ACCEL_VERSION 0.1.0)
+cmake_path(SET ACCEL_SOURCE_DIR NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
+string(REGEX REPLACE "/$" "" ACCEL_SOURCE_DIR "${ACCEL_SOURCE_DIR}")
+
+option(ACCEL_WERROR "Treat compiler warnings as errors" OFF)
+set(ACCEL_SANITIZE "" CACHE STRING
+    "Sanitizers for the runtime and its tests, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections
+                    "-ffile-prefix-map=${ACCEL_SOURCE_DIR}/=")
+if(ACCEL_WERROR)
+  add_compile_options(-Werror)
+endif()
+add_link_options(LINKER:--gc-sections,--as-needed)
+
+# The build tree has the installed tree's layout, since the programs find each
+# other by relative paths. That is also why these directories are not options.
+set(ACCEL_BIN_DIR "${CMAKE_BINARY_DIR}/bin")
+set(ACCEL_LIB_DIR "${CMAKE_BINARY_DIR}/lib")
+
+# Only the toolkit's headers are needed. Its libraries are loaded at run time.
+find_program(ACCEL_NVCC nvcc)
+if(ACCEL_NVCC)
+  file(REAL_PATH "${ACCEL_NVCC}/../.." nvcc_root)
+endif()
+find_path(ACCEL_CUDA_INCLUDE_DIR cublas_v2.h
+          HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ${nvcc_root}
+                /usr/local/cuda "${CMAKE_BINARY_DIR}/cuda-headers"
+          PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include
+          DOC "The directory of cuda.h and cublas_v2.h")
+find_path(ACCEL_OPENCL_INCLUDE_DIR CL/cl.h)
+find_path(ACCEL_CLBLAST_INCLUDE_DIR clblast_c.h)
