@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.20)
+project(accel C CXX ASM)
+include(utils/cmake/AccelCommon.cmake)
+
+option(ACCEL_BUILD_TOOLS "Build the linker and the wrappers, which need LLVM" ON)
+option(ACCEL_BUILD_TESTS "Build the CUDA simulator, and define the tests" ON)
+
+add_subdirectory(runtime)
+if(ACCEL_BUILD_TOOLS)
+  include(utils/cmake/FindLlvm.cmake)
+  add_subdirectory(lib)
+  add_subdirectory(tools)
+endif()
+if(ACCEL_BUILD_TESTS)
+  add_subdirectory(test)
+  add_subdirectory(utils/bench)
+endif()

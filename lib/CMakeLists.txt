@@ -1,0 +1,31 @@
+add_library(accel-tools STATIC
+  Driver/Compiler.cpp
+  Driver/Run.cpp
+  Driver/Wrap.cpp
+  Elf/Archive.cpp
+  Elf/Closure.cpp
+  Elf/Module.cpp
+  Elf/ObjectWriter.cpp
+  Elf/Rename.cpp
+  Link/BlindSpots.cpp
+  Link/Check.cpp
+  Link/Explain.cpp
+  Link/Inputs.cpp
+  Link/Inspect.cpp
+  Link/LinkLine.cpp
+  Link/Linker.cpp
+  Link/Plan.cpp
+  Link/RealLinker.cpp
+  Link/Record.cpp
+  Link/Rewrite.cpp
+  Link/Script.cpp
+  Link/StaticRoutines.cpp
+  Link/ThunkObject.cpp
+  Support/BuildOptions.cpp
+  Support/Diagnostics.cpp
+  Support/Files.cpp
+  Support/Process.cpp
+  Support/Receipt.cpp
+  Support/ResponseFile.cpp)
+target_include_directories(accel-tools PUBLIC .)
+target_link_libraries(accel-tools PUBLIC accel-llvm)

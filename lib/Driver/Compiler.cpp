@@ -1,0 +1,177 @@
+//===- Compiler.cpp - accelcc, accelcxx and accelfc -----------------------===//
+//
+// The wrapper adds no argument, so it needs to know next to nothing about the
+// compiler. It puts a directory of links to accel-ld on COMPILER_PATH, which
+// gcc, gfortran, clang and flang all search for the linker, also when another
+// driver runs them. -B fails with flang and is dropped by libtool, --ld-path is
+// clang's alone, and gcc ignores LD.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Driver/Compiler.h"
+
+#include "Driver/Wrap.h"
+#include "Support/BuildOptions.h"
+#include "Support/Receipt.h"
+#include "Support/ResponseFile.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace accel;
+namespace fs = llvm::sys::fs;
+
+namespace {
+
+struct Language {
+  StringRef Wrapper;
+  const char *Variable;
+  StringRef Default;
+};
+
+} // namespace
+
+constexpr Language Languages[] = {{"accelcc", "ACCEL_CC", "cc"},
+                                  {"accelcxx", "ACCEL_CXX", "c++"},
+                                  {"accelfc", "ACCEL_FC", "gfortran"}};
+
+static const Language &languageOf(StringRef InvokedAs) {
+  // A link of the user's, such as c++, leads to one of the three.
+  for (StringRef Path : {InvokedAs, StringRef(selfPath())})
+    for (const Language &L : Languages)
+      if (llvm::sys::path::filename(Path) == L.Wrapper)
+        return L;
+  return Languages[0];
+}
+
+static Expected<Command> findCompiler(const Language &L, StringRef Named) {
+  StringRef Setting = Named.empty() ? environment(L.Variable).trim() : Named;
+  // Like CC, the variable may hold several words, as in "ccache gcc".
+  Strings Words{(Setting.empty() ? L.Default : Setting).str()};
+  if (Named.empty() && !findProgram(Words[0]))
+    Words = splitArguments(Words[0]);
+  if (std::optional<std::string> Path = findProgram(Words[0])) {
+    // gcc finds its own files through argv[0], so that must not lead here.
+    bool IsShadowed =
+        llvm::any_of(searchPath(), [&](const std::string &Directory) {
+          return isSameFile(joinPath(Directory, Words[0]), selfPath());
+        });
+    return Command{
+        *Path, IsShadowed ? *Path : Words[0], {Words.begin() + 1, Words.end()}};
+  }
+  if (!Named.empty())
+    return makeError("cannot find the compiler " + Named +
+                     "; if it has moved, run 'accel wrap' again");
+  if (Words[0] == L.Wrapper)
+    return makeError(Twine(L.Variable) +
+                     " names this wrapper itself; set it to the real compiler");
+  return makeError("cannot find the compiler '" + Words[0] +
+                   "'; install it, or set " + L.Variable +
+                   " to the real compiler");
+}
+
+/// Whether the compiler certainly will not link. Queries are among these, so
+/// that they give the real tool's answers.
+static bool stopsBeforeLink(ArrayRef<std::string> Args) {
+  for (size_t I = 0; I < Args.size(); ++I) {
+    StringRef Arg = Args[I];
+    if (Arg.starts_with("-X") && Arg.size() > 2)
+      ++I; // As in -Xlinker -E.
+    else if (llvm::is_contained<StringRef>(
+                 {"-c", "-S", "-E", "-fsyntax-only", "--version", "--help"},
+                 Arg) ||
+             Arg.starts_with("-print-") || Arg.starts_with("--print-"))
+      return true;
+  }
+  return Args.empty();
+}
+
+static std::string outputOf(ArrayRef<std::string> Args) {
+  std::string Output = "a.out";
+  for (size_t I = 0; I < Args.size(); ++I) {
+    StringRef Arg = Args[I];
+    if ((Arg == "-o" || Arg == "--output") && I + 1 < Args.size())
+      Output = Args[++I];
+    else if (Arg.consume_front("--output=") || Arg.consume_front("-o"))
+      Output = Arg;
+  }
+  return Output;
+}
+
+static void routeLinks(const BuildOptions &Options) {
+  // An empty entry would mean the working directory.
+  std::string Path = installedPath("libexec/accel");
+  if (StringRef Before = environment("COMPILER_PATH"); !Before.empty())
+    Path += (":" + Before).str();
+  setenv("COMPILER_PATH", Path.c_str(), 1);
+  if (!Options.ForLinker.empty())
+    setenv("ACCEL_FLAGS",
+           (environment("ACCEL_FLAGS") + " " + joinArguments(Options.ForLinker))
+               .str()
+               .c_str(),
+           1);
+}
+
+/// Something that changes when the file at \p Path is written again.
+static std::optional<llvm::sys::TimePoint<>> stampOf(const Twine &Path) {
+  fs::file_status Status;
+  if (fs::status(Path, Status) || !fs::is_regular_file(Status))
+    return std::nullopt;
+  return Status.getLastModificationTime();
+}
+
+static bool isLinkedModule(const Twine &Path) {
+  llvm::file_magic Magic;
+  return !llvm::identify_magic(Path, Magic) &&
+         (Magic == llvm::file_magic::elf_executable ||
+          Magic == llvm::file_magic::elf_shared_object);
+}
+
+static Expected<Status> runToEnd(Command Cmd, bool MayBeTooLong) {
+  Scratch Files;
+  if (MayBeTooLong)
+    if (Error E = Cmd.shorten(Files))
+      return E;
+  Expected<Child> Running = Child::start(Cmd);
+  if (!Running)
+    return Running.takeError();
+  return Running->wait();
+}
+
+Expected<Status> accel::runCompiler(StringRef InvokedAs,
+                                    ArrayRef<std::string> Args) {
+  const Language &L = languageOf(InvokedAs);
+  setToolName(L.Wrapper);
+  Expected<Invocation> Call = parseInvocation(Args);
+  if (!Call)
+    return Call.takeError();
+  Expected<Command> Cmd = findCompiler(L, Call->Options.Compiler);
+  if (!Cmd)
+    return Cmd.takeError();
+  if (Error E = guardAgainstLoop(Cmd->Program))
+    return E;
+  if (!Call->Options.Compiler.empty())
+    takeWrappersOffPath(llvm::sys::path::filename(Cmd->Program));
+  llvm::append_range(Cmd->Args, Call->Args);
+
+  bool MayLink = !Call->Options.Disable && !stopsBeforeLink(Call->Expanded);
+  if (MayLink)
+    routeLinks(Call->Options);
+  if (!MayLink || Receipt::isRequested())
+    return Call->WasRewritten ? runToEnd(*Cmd, true) : execute(*Cmd);
+
+  std::string Output = outputOf(Call->Expanded);
+  auto Before = stampOf(Output);
+  Receipt Reached;
+  Expected<Status> Result = runToEnd(*Cmd, Call->WasRewritten);
+  if (Result && Result->succeeded() && Reached.isMissing() &&
+      stampOf(Output) != Before && isLinkedModule(Output))
+    warn(Cmd->Argv0 + " linked " + Output +
+         " without accel-ld, so its BLAS calls stay on the host; make it run " +
+         installedPath("libexec/accel/ld") +
+         " as its linker (with -B or --ld-path), or start the program with "
+         "'accel run'");
+  return Result;
+}

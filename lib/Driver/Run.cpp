@@ -1,0 +1,41 @@
+//===- Run.cpp - accel run ------------------------------------------------===//
+
+#include "Driver/Run.h"
+
+#include "Support/Process.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace accel;
+
+static void appendTo(const char *Variable, const std::string &Entry) {
+  StringRef Before = environment(Variable);
+  if (!llvm::is_contained(splitPathList(Before), Entry))
+    setenv(Variable,
+           (Before + (Before.empty() ? "" : ":") + Entry).str().c_str(), 1);
+}
+
+Error accel::runPreloaded(ArrayRef<std::string> CommandLine) {
+  const std::string Name = "libaccel-preload.so";
+  std::string Directory = installedPath("lib"),
+              Library = joinPath(Directory, Name);
+  if (!llvm::sys::fs::exists(Library))
+    return makeError(Library + " is missing; install accel again");
+  if (StringRef(Directory).find_first_of(":;") != StringRef::npos)
+    return makeError("the dynamic loader cannot use " + Directory +
+                     "; move accel to a path without ':' or ';'");
+  // The loader splits LD_PRELOAD at spaces too, but not LD_LIBRARY_PATH.
+  if (StringRef(Directory).contains(' ')) {
+    appendTo("LD_LIBRARY_PATH", Directory);
+    Library = Name;
+  }
+  // First, so that a BLAS which the user preloads becomes the host.
+  if (StringRef Before = environment("LD_PRELOAD"); !Before.contains(Name))
+    setenv("LD_PRELOAD",
+           (Library + (Before.empty() ? "" : ":") + Before).str().c_str(), 1);
+  // AddressSanitizer refuses to start behind a preloaded library, in case that
+  // replaces malloc. This one does not.
+  appendTo("ASAN_OPTIONS", "verify_asan_link_order=0");
+  return execute(
+      {CommandLine[0], CommandLine[0], CommandLine.drop_front().vec()});
+}

@@ -1,0 +1,88 @@
+//===- Module.h - What one ELF file says about itself ---------------------===//
+
+#ifndef ACCEL_ELF_MODULE_H
+#define ACCEL_ELF_MODULE_H
+
+#include "Support/Diagnostics.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <optional>
+
+namespace accel {
+
+struct Symbol {
+  std::string Name;
+  /// Empty if the symbol has none.
+  std::string Version;
+  uint64_t Size = 0;
+  uint8_t Type = 0;
+  uint8_t Binding = 0;
+  uint8_t Visibility = 0;
+  bool IsDefined = false;
+  /// The module reaches this definition through the dynamic loader.
+  bool IsRelocated = false;
+
+  bool isWeak() const { return Binding == llvm::ELF::STB_WEAK; }
+  bool isLocal() const { return Binding == llvm::ELF::STB_LOCAL; }
+  bool isImported() const { return !IsDefined || IsRelocated; }
+  bool isData() const {
+    return Type == llvm::ELF::STT_OBJECT || Type == llvm::ELF::STT_TLS ||
+           Type == llvm::ELF::STT_COMMON;
+  }
+};
+
+/// What two files must share to be linked or loaded together.
+struct Architecture {
+  uint16_t Machine = 0;
+  bool Is64Bit = false;
+  bool IsLittleEndian = false;
+
+  bool operator==(const Architecture &) const = default;
+};
+
+/// The architecture of an ELF file, from its first bytes.
+std::optional<Architecture> architectureOf(StringRef Contents);
+
+/// Selects the symbols to keep. Libraries have many, and few of them matter.
+using SymbolFilter = llvm::function_ref<bool(StringRef)>;
+
+/// A copy of the facts, so it stays valid when the file is replaced.
+struct Module {
+  enum Role : uint8_t { Object, Executable, StaticExecutable, Library };
+
+  std::string Path;
+  Architecture Arch;
+  Role Kind = Object;
+  std::string Soname;
+  Strings Needed;
+  std::string RPath;
+  std::string RunPath;
+  std::vector<Symbol> DynamicSymbols;
+  /// From .symtab, which a stripped file lacks.
+  std::vector<Symbol> StaticSymbols;
+  /// It holds GCC's intermediate code, from which an LTO link builds it anew.
+  bool HasGccLto = false;
+  /// The contents of accel's note.
+  std::optional<std::string> Note;
+
+  /// The name by which users know it.
+  StringRef name() const;
+  const Symbol *findExport(StringRef Name) const;
+  const Symbol *findImport(StringRef Name) const;
+  /// A definition in either table.
+  const Symbol *findDefinition(StringRef Name) const;
+};
+
+inline constexpr StringRef NoteSection = ".note.accel";
+inline constexpr StringRef NoteOwner = "accel";
+inline constexpr uint32_t NoteType = 1;
+
+Expected<Module> parseModule(llvm::MemoryBufferRef File, SymbolFilter Keep);
+Expected<Module> readModule(const Twine &Path, SymbolFilter Keep);
+
+} // namespace accel
+
+#endif // ACCEL_ELF_MODULE_H

@@ -1,0 +1,124 @@
+//===- BlindSpots.cpp - BLAS calls that no thunk sees ---------------------===//
+
+#include "Link/BlindSpots.h"
+
+#include "Blas/Routine.h"
+#include "Link/Inputs.h"
+#include "Support/Files.h"
+
+using namespace accel;
+
+/// OpenBLAS and MKL have their own code for these, which calls their internal
+/// kernels and no BLAS routine.
+static bool isSealedLapack(StringRef Name) {
+  Name.consume_front("LAPACKE_");
+  Name.consume_back("_");
+  return Name.size() > 4 && StringRef("sdcz").contains(Name.front()) &&
+         llvm::is_contained<StringRef>(
+             {"getrf", "getrs", "gesv", "potrf", "posv", "lauum", "trtri"},
+             Name.drop_front());
+}
+
+constexpr std::pair<StringRef, StringRef> SealedLibraries[] = {
+    {"blas_memory_alloc", "OpenBLAS"}, {"MKL_Get_Version", "MKL"}};
+
+bool accel::revealsBlindSpot(StringRef Name) {
+  return isSealedLapack(Name) ||
+         llvm::is_contained(llvm::make_first_range(SealedLibraries), Name);
+}
+
+static void findSealedLapack(const Closure &Modules, const Module &M,
+                             Record &Result) {
+  bool IsRoot = &M == &Modules.root();
+  auto Consider = [&](const Symbol &S, const Module *Definer) {
+    for (auto [Marker, Vendor] : SealedLibraries)
+      if (Definer &&
+          (Definer->findDefinition(Marker) || Definer->findImport(Marker)))
+        Result.miss({{S.Name},
+                     Definer->name().str(),
+                     (Vendor + "'s own code for this makes no BLAS call").str(),
+                     "link the reference LAPACK ahead of it"});
+  };
+  for (const Symbol &S : M.DynamicSymbols)
+    if (!S.IsDefined && isSealedLapack(S.Name))
+      Consider(S, Modules.findExporter(S.Name));
+  for (const Symbol &S : M.StaticSymbols)
+    if (IsRoot && S.IsDefined && isSealedLapack(S.Name))
+      Consider(S, &M);
+}
+
+/// The routines that \p M seems to hold, though no symbol says so. Each passes
+/// its name to xerbla, padded with a space.
+static Strings guessStrippedRoutines(const Module &M) {
+  Strings Found;
+  auto File = llvm::expectedToOptional(readFile(M.Path));
+  for (const Routine &R : Routines)
+    if (File && R.Kind == Family::Gemm &&
+        (*File)->getBuffer().contains(
+            (R.UpperName + Twine(' ') + Twine('\0')).str()))
+      Found.emplace_back(R.Name);
+  return Found;
+}
+
+static void findUncaught(const Closure &Modules, const Module &M,
+                         Record &Result) {
+  const Module &Root = Modules.root();
+  bool IsRoot = &M == &Root;
+  Record Own = Result;
+  if (!IsRoot)
+    Own = llvm::expectedToOptional(Record::parse(M.Note.value_or("")))
+              .value_or(Record());
+  auto IsAccountedFor = [&](const std::string &Name) {
+    return Own.find(Name) || llvm::any_of(Own.Misses, [&](const Missed &Old) {
+             return llvm::is_contained(Old.Symbols, Name);
+           });
+  };
+  auto Miss = [&](const std::string &Name, StringRef Why, const Twine &Remedy) {
+    if (!IsAccountedFor(Name))
+      Result.miss({{Name}, M.name().str(), Why.str(), Remedy.str()});
+  };
+
+  bool NamesBlas = false;
+  for (const Symbol &S : M.DynamicSymbols) {
+    if (!isBlasName(S.Name))
+      continue;
+    NamesBlas = true;
+    if (S.IsDefined || (Result.find(S.Name) && Root.findExport(S.Name)) ||
+        (S.isWeak() && !Modules.findExporter(S.Name)))
+      continue;
+    const Caught *ByRoot = Result.find(S.Name);
+    if (ByRoot && ByRoot->How == Method::Interpose)
+      continue;
+    if (!IsRoot && Root.Kind == Module::Library)
+      Miss(S.Name, "a library's link cannot catch the calls of another library",
+           "relink " + M.name() +
+               " or the program with accel, or use accel run");
+    else
+      Miss(S.Name, "it was not linked by accel",
+           "relink " + Root.name() + " with accel, or use accel run");
+  }
+
+  std::string Relink = ("relink " + M.name() + " with accel").str();
+  for (const Symbol &S : M.StaticSymbols) {
+    if (!isBlasName(S.Name) || !S.IsDefined || S.isData())
+      continue;
+    NamesBlas = true;
+    bool IsBare = !S.Name.ends_with('_') && !S.Name.starts_with("cblas_");
+    if (!IsBare && (IsRoot || !M.findExport(S.Name)))
+      Miss(S.Name, "it has a BLAS of its own inside", Relink);
+  }
+  if (!NamesBlas && !M.Note)
+    for (const std::string &Name : guessStrippedRoutines(M))
+      Miss(Name, "it seems to have a hidden BLAS of its own inside", Relink);
+}
+
+void accel::findBlindSpots(const Closure &Modules, Record &Result) {
+  for (const Module &M : Modules.Modules) {
+    findUncaught(Modules, M, Result);
+    findSealedLapack(Modules, M, Result);
+  }
+  for (Missed &M : Result.Misses) {
+    llvm::sort(M.Symbols);
+    M.Symbols.erase(llvm::unique(M.Symbols), M.Symbols.end());
+  }
+}

@@ -1,0 +1,56 @@
+//===- Check.cpp - Whether the second link did what the plan meant --------===//
+
+#include "Link/Check.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+using namespace accel;
+
+static bool isPartOfGlibc(StringRef Name) {
+  return Name.starts_with("libc.so") || Name.starts_with("libdl.so") ||
+         Name.starts_with("ld-linux");
+}
+
+/// The order matters too: it decides which library's definition is used.
+static Error checkLibraries(const Module &Plain, const Module &Linked) {
+  Strings Before = Plain.Needed, After = Linked.Needed;
+  llvm::erase_if(Before, isPartOfGlibc);
+  llvm::erase_if(After, isPartOfGlibc);
+  if (Before == After)
+    return Error::success();
+  return makeError("it would load [" + llvm::join(After, " ") +
+                   "] instead of [" + llvm::join(Before, " ") + "]");
+}
+
+static std::set<std::string> importedVersions(const Module &M, StringRef Name) {
+  std::set<std::string> Versions;
+  for (const Symbol &S : M.DynamicSymbols)
+    if (S.Name == Name && !S.IsDefined)
+      Versions.insert(S.Version);
+  return Versions;
+}
+
+static Error checkThunk(const PlannedThunk &T, const Module &Plain,
+                        const Module &Linked) {
+  bool ShouldExport = T.How == Method::Interpose || Plain.findExport(T.Symbol);
+  if (ShouldExport != (Linked.findExport(T.Symbol) != nullptr))
+    return makeError(T.Symbol + (ShouldExport ? " would not be exported"
+                                              : " would be exported"));
+  std::set<std::string> Expected;
+  if (T.How == Method::Wrap)
+    Expected = importedVersions(Plain, T.Symbol);
+  if (importedVersions(Linked, T.Symbol) != Expected)
+    return makeError("the linker does not redirect a reference to " + T.Symbol +
+                     " that names its version");
+  return Error::success();
+}
+
+Error accel::checkOutput(const LinkPlan &Plan, const Module &Plain,
+                         const Module &Linked) {
+  for (const PlannedThunk &T : Plan.Thunks)
+    if (Error E = checkThunk(T, Plain, Linked))
+      return E;
+  return checkLibraries(Plain, Linked);
+}

@@ -1,0 +1,182 @@
+//===- LinkLine.cpp - What accel needs to know of a linker's arguments ----===//
+//
+// Four linkers have about a thousand options between them, and all are passed
+// on. The table lists only those that matter here, and those whose value could
+// be mistaken for an input. A mistake of that kind is harmless unless the value
+// names an object or library.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Link/LinkLine.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace accel;
+
+namespace {
+
+enum class Id : uint8_t {
+  // clang-format off
+  Shared, Relocatable, Query, Strip, Static, Dynamic, WholeArchive,
+  NoWholeArchive, PushState, PopState,
+  // The rest take a value.
+  Output, Library, SearchDirectory, Sysroot, RPathLink, Wrap, Script,
+  VersionScript, DependencyFile, RetainSymbols, Format, Plugin, Other,
+  // clang-format on
+};
+
+struct Option {
+  Id Kind;
+  StringRef Value;
+  size_t Count;
+};
+
+/// The part of the linker's state that --push-state saves.
+struct State {
+  bool IsStatic = false;
+  bool IsWholeArchive = false;
+  bool IsBinary = false;
+};
+
+} // namespace
+
+/// Each name may follow one dash or two.
+constexpr std::pair<Id, StringRef> Names[] = {
+    {Id::Shared, "shared Bshareable"},
+    {Id::Relocatable, "r i Ur relocatable"},
+    {Id::Query, "version help target-help"},
+    {Id::Strip, "s strip-all x discard-all"},
+    {Id::Static, "Bstatic static dn non_shared"},
+    {Id::Dynamic, "Bdynamic dy call_shared"},
+    {Id::WholeArchive, "whole-archive"},
+    {Id::NoWholeArchive, "no-whole-archive"},
+    {Id::PushState, "push-state"},
+    {Id::PopState, "pop-state"},
+    {Id::Output, "o output"},
+    {Id::Library, "l library"},
+    {Id::SearchDirectory, "L library-path"},
+    {Id::Sysroot, "sysroot"},
+    {Id::RPathLink, "rpath-link"},
+    {Id::Wrap, "wrap"},
+    {Id::Script, "T script"},
+    {Id::VersionScript, "version-script"},
+    {Id::DependencyFile, "dependency-file"},
+    {Id::RetainSymbols, "retain-symbols-file"},
+    {Id::Format, "b format"},
+    {Id::Plugin, "plugin"},
+    {Id::Other,
+     "A e F f h I m O P R u Y y z Map audit auxiliary defsym depaudit "
+     "dynamic-linker dynamic-list entry exclude-libs export-dynamic-symbol "
+     "export-dynamic-symbol-list filter fini hash-style init just-symbols "
+     "load-pass-plugin mllvm oformat out-implib plugin-opt reproduce "
+     "require-defined rpath soname symbol-ordering-file trace-symbol "
+     "undefined"},
+};
+
+static std::optional<Option> parseOption(ArrayRef<std::string> Args) {
+  static const llvm::StringMap<Id> Table = [] {
+    llvm::StringMap<Id> Map;
+    for (auto [Kind, List] : Names)
+      for (StringRef Name : llvm::split(List, ' '))
+        Map[Name] = Kind;
+    return Map;
+  }();
+
+  StringRef Arg = StringRef(Args.front()).drop_front();
+  bool IsLong = Arg.consume_front("-");
+  auto [Name, Value] = Arg.split('=');
+  // In -L=/lib the sign belongs to the value.
+  if (auto Found = Table.find(Name);
+      Found != Table.end() && (Name.size() > 1 || Name == Arg)) {
+    if (Found->second < Id::Output || Name != Arg)
+      return Option{Found->second, Value, 1};
+    if (Args.size() > 1)
+      return Option{Found->second, Args[1], 2};
+  }
+  if (!IsLong && Arg.size() > 1 && StringRef("olLT").contains(Arg.front()))
+    return Option{Table.at(Arg.take_front()), Arg.drop_front(), 1};
+  return std::nullopt;
+}
+
+LinkLine LinkLine::parse(Strings Expanded) {
+  LinkLine Line;
+  Line.Args = std::move(Expanded);
+  State Now;
+  std::vector<State> Saved;
+  auto AddInput = [&](StringRef Name, ArgRange Args, bool IsLibrary) {
+    if (!Now.IsBinary)
+      Line.Inputs.push_back(
+          {Name.str(), Args, IsLibrary, Now.IsStatic, Now.IsWholeArchive});
+  };
+
+  for (size_t I = 0; I < Line.Args.size(); ++I) {
+    if (!Line.Args[I].starts_with('-')) {
+      AddInput(Line.Args[I], {I, 1}, false);
+      continue;
+    }
+    std::optional<Option> Opt = parseOption(ArrayRef(Line.Args).drop_front(I));
+    if (!Opt)
+      continue;
+    ArgRange Args{I, Opt->Count};
+    std::string Value = Opt->Value.str();
+    I += Opt->Count - 1;
+
+    switch (Opt->Kind) {
+      // clang-format off
+    case Id::Shared:          Line.IsShared = true; break;
+    case Id::Relocatable:     Line.IsRelocatable = true; break;
+    case Id::Query:           Line.IsQuery = true; break;
+    case Id::Strip:
+    case Id::RetainSymbols:   Line.Stripping.push_back(Args); break;
+    case Id::Static:          Now.IsStatic = true; break;
+    case Id::Dynamic:         Now.IsStatic = false; break;
+    case Id::WholeArchive:    Now.IsWholeArchive = true; break;
+    case Id::NoWholeArchive:  Now.IsWholeArchive = false; break;
+    case Id::Format:          Now.IsBinary = Value == "binary"; break;
+    case Id::PushState:       Saved.push_back(Now); break;
+    case Id::Output:          Line.Output = Value; break;
+    case Id::Library:         AddInput(Value, Args, true); break;
+    case Id::Script:          AddInput(Value, Args, false); break;
+    case Id::SearchDirectory: Line.SearchDirectories.push_back(Value); break;
+    case Id::Sysroot:         Line.Sysroot = Opt->Value.rtrim('/'); break;
+    case Id::RPathLink:       Line.RPathLinks.push_back(Value); break;
+    case Id::Wrap:            Line.Wrapped.push_back(Value); break;
+    case Id::VersionScript:   Line.VersionScripts.push_back({Value, Args}); break;
+    case Id::DependencyFile:  Line.DependencyFiles.push_back(Args); break;
+    case Id::Plugin:          Line.HasGccPlugin |= Opt->Value.contains("liblto_plugin"); break;
+    case Id::Other:           break;
+      // clang-format on
+    case Id::PopState:
+      if (!Saved.empty()) {
+        Now = Saved.back();
+        Saved.pop_back();
+      }
+      break;
+    }
+  }
+  return Line;
+}
+
+void LineEdits::insertBefore(size_t Index, ArrayRef<std::string> New) {
+  llvm::append_range(Edits[Index].Inserted, New);
+}
+
+void LineEdits::replace(ArgRange Old, ArrayRef<std::string> New) {
+  insertBefore(Old.First, New);
+  for (size_t I = 0; I < Old.Count; ++I)
+    Edits[Old.First + I].Removes = true;
+}
+
+Strings LineEdits::applyTo(ArrayRef<std::string> Args) const {
+  Strings Result;
+  for (size_t I = 0; I <= Args.size(); ++I) {
+    auto Found = Edits.find(I);
+    if (Found != Edits.end())
+      llvm::append_range(Result, Found->second.Inserted);
+    if (I < Args.size() && (Found == Edits.end() || !Found->second.Removes))
+      Result.push_back(Args[I]);
+  }
+  return Result;
+}

@@ -1,0 +1,77 @@
+//===- LinkLine.h - What accel needs to know of a linker's arguments ------===//
+
+#ifndef ACCEL_LINK_LINKLINE_H
+#define ACCEL_LINK_LINKLINE_H
+
+#include "Support/Diagnostics.h"
+
+#include <map>
+
+namespace accel {
+
+/// An option and its value, which may be one argument or two.
+struct ArgRange {
+  size_t First = 0;
+  size_t Count = 0;
+
+  bool operator==(const ArgRange &) const = default;
+};
+
+struct LinkLine {
+  struct Input {
+    /// A path, or what follows -l.
+    std::string Name;
+    ArgRange Args;
+    bool IsLibrary = false;
+    bool IsStatic = false;
+    bool IsWholeArchive = false;
+  };
+
+  struct FileOption {
+    std::string Path;
+    ArgRange Args;
+  };
+
+  /// Never fails: what it does not know is the real linker's to judge.
+  static LinkLine parse(Strings Expanded);
+
+  /// Whether an output will be written that could be loaded and run.
+  bool makesModule() const {
+    return !Inputs.empty() && !IsQuery && !IsRelocatable;
+  }
+
+  Strings Args;
+  std::string Output = "a.out";
+  std::string Sysroot;
+  std::vector<Input> Inputs;
+  Strings SearchDirectories;
+  Strings RPathLinks;
+  Strings Wrapped;
+  std::vector<FileOption> VersionScripts;
+  std::vector<ArgRange> DependencyFiles;
+  /// The options that take symbols out of the output's .symtab.
+  std::vector<ArgRange> Stripping;
+  bool IsShared = false;
+  bool IsRelocatable = false;
+  bool IsQuery = false;
+  bool HasGccPlugin = false;
+};
+
+/// Changes to a link line, made without moving the arguments' indices.
+class LineEdits {
+public:
+  void insertBefore(size_t Index, ArrayRef<std::string> New);
+  void replace(ArgRange Old, ArrayRef<std::string> New);
+  Strings applyTo(ArrayRef<std::string> Args) const;
+
+private:
+  struct Edit {
+    Strings Inserted;
+    bool Removes = false;
+  };
+  std::map<size_t, Edit> Edits;
+};
+
+} // namespace accel
+
+#endif // ACCEL_LINK_LINKLINE_H

@@ -1,0 +1,177 @@
+//===- Plan.cpp - What the second link is to do ---------------------------===//
+//
+// One --wrap for every routine would be simpler, and does not work: it misses
+// the calls of shared libraries, makes GNU ld fail on them, pulls in unused
+// libraries, and collides with the user's own. So each symbol gets the method
+// that suits where it is defined, and only a symbol that is used gets one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Link/Plan.h"
+
+#include "Link/BlindSpots.h"
+
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+using namespace accel;
+using namespace llvm::ELF;
+
+Record LinkPlan::record() const {
+  return {{Thunks.begin(), Thunks.end()}, Misses};
+}
+
+bool accel::mattersToLink(StringRef Name) {
+  return isBlasName(Name) || Name == "dlopen" || revealsBlindSpot(Name);
+}
+
+StringRef accel::thunkArchitecture(Architecture Arch) {
+  return Arch == Architecture{EM_X86_64, true, true} ? "x86_64" : "";
+}
+
+namespace {
+
+class Planner {
+public:
+  Planner(const LinkLine &Line, const Closure &Plain)
+      : Line(Line), Plain(Plain), Output(Plain.root()) {}
+
+  void planStatic(const std::string &Name, const Definition &Source);
+  void planImport(const std::string &Name);
+  LinkPlan finish(const Inputs &In);
+
+private:
+  void planInterpose(const std::string &Name, const Module &Host);
+  void planWrap(const std::string &Name, const Symbol &Reference);
+  void miss(const std::string &Name, const Twine &Why, const Twine &Remedy) {
+    Misses.miss({{Name}, Output.name().str(), Why.str(), Remedy.str()});
+  }
+  bool isHopeless(const std::string &Name);
+
+  const LinkLine &Line;
+  const Closure &Plain;
+  const Module &Output;
+  LinkPlan Plan;
+  Record Misses;
+};
+
+} // namespace
+
+bool Planner::isHopeless(const std::string &Name) {
+  if (thunkArchitecture(Output.Arch).empty())
+    miss(Name, "accel has no thunks for its architecture",
+         "build it for x86-64");
+  else if (Output.Kind == Module::StaticExecutable)
+    miss(Name, "a static program cannot load a GPU driver",
+         "link without -static; the BLAS itself may stay static");
+  else
+    return false;
+  return true;
+}
+
+void Planner::planStatic(const std::string &Name, const Definition &Source) {
+  if (isHopeless(Name))
+    return;
+  if (!Source.Native)
+    return miss(Name, "the BLAS itself is compiled for link-time optimisation",
+                "compile the BLAS with -fno-lto");
+  if (Source.File->IsViaScript &&
+      (!Source.Library || Source.File->Origin->IsWholeArchive))
+    return miss(Name,
+                "a linker script links " +
+                    llvm::sys::path::filename(Source.File->Path) + " whole",
+                "name that file on the command line instead");
+  const Symbol *Export = Output.findExport(Name);
+  Plan.Thunks.push_back({{Name, Method::Rename, Source.describe()},
+                         "",
+                         Export ? Export->Visibility : uint8_t(STV_HIDDEN),
+                         Source});
+}
+
+void Planner::planInterpose(const std::string &Name, const Module &Host) {
+  // One thunk has one host, so it cannot serve two versions.
+  std::set<std::string> Versions;
+  for (const Module &M : Plain.Modules)
+    for (const Symbol &S : M.DynamicSymbols)
+      if (S.Name == Name && !S.IsDefined && !S.Version.empty())
+        Versions.insert(S.Version);
+  if (Versions.size() > 1)
+    return miss(Name, "its modules use several versions of the routine",
+                "relink them against one BLAS");
+  Plan.Thunks.push_back({{Name, Method::Interpose, Host.name().str()},
+                         Versions.empty() ? "" : *Versions.begin(),
+                         STV_DEFAULT,
+                         {}});
+}
+
+void Planner::planWrap(const std::string &Name, const Symbol &Reference) {
+  StringRef Elsewhere =
+      "link the program that loads it with accel, or use accel run";
+  // A thunk would make the address non-null even where there is no BLAS.
+  if (Reference.isWeak())
+    return miss(Name, "the reference is weak", Elsewhere);
+  if (llvm::is_contained(Line.Wrapped, Name))
+    return miss(Name, "the link has a --wrap of its own for it", Elsewhere);
+  const Module *Host = Plain.findExporter(Name);
+  Plan.Thunks.push_back({{Name, Method::Wrap, Host ? Host->name().str() : ""},
+                         Reference.Version,
+                         STV_HIDDEN,
+                         {}});
+}
+
+void Planner::planImport(const std::string &Name) {
+  const Symbol *Reference = Output.findImport(Name);
+  const Module *Host = Plain.findExporter(Name);
+  if (Host && Host->findExport(Name)->isData())
+    return;
+  if (Output.Kind == Module::Library) {
+    if (Reference && !isHopeless(Name))
+      planWrap(Name, *Reference);
+    return;
+  }
+  // To export a name that the plain program did not have in its global scope
+  // would capture plugins that bring their own BLAS.
+  if (Host && !isHopeless(Name))
+    planInterpose(Name, *Host);
+  else if (!Host && !Plain.Missing.empty())
+    miss(Name, "the link cannot find " + listSome(Plain.Missing),
+         "add its directory with -Wl,-rpath-link,DIR");
+}
+
+LinkPlan Planner::finish(const Inputs &In) {
+  auto SuppliesThunk = [&](const Module &Library) {
+    return llvm::any_of(Plan.Thunks, [&](const PlannedThunk &T) {
+      return T.How == Method::Interpose && Library.findExport(T.Symbol);
+    });
+  };
+  for (const Module &Library : Plain.libraries()) {
+    bool IsNeeded = llvm::any_of(Output.Needed, [&](const std::string &Name) {
+      return Name == Library.name() || Name == Library.Path;
+    });
+    auto File = llvm::find_if(
+        In.files(), [&](const InputFile &F) { return F.Path == Library.Path; });
+    if (IsNeeded && File != In.files().end() && SuppliesThunk(Library))
+      Plan.KeptLibraries.push_back(&*File);
+  }
+  Plan.NeedsLibdl = !Plain.findExporter("dlopen");
+  Plan.Misses = std::move(Misses.Misses);
+  return std::move(Plan);
+}
+
+LinkPlan accel::planLink(const LinkLine &Line, const Inputs &In,
+                         const Closure &Plain, const StaticRoutines &Static) {
+  Planner P(Line, Plain);
+  for (const auto &[Name, Source] : Static)
+    P.planStatic(Name, Source);
+
+  std::set<std::string> Imported;
+  for (const Module &M : Plain.Modules)
+    for (const Symbol &S : M.DynamicSymbols)
+      if (S.isImported() && isBlasName(S.Name) && !Static.count(S.Name) &&
+          !Plain.root().findExport(S.Name))
+        Imported.insert(S.Name);
+  for (const std::string &Name : Imported)
+    P.planImport(Name);
+  return P.finish(In);
+}

@@ -1,0 +1,48 @@
+//===- Plan.h - What the second link is to do -----------------------------===//
+
+#ifndef ACCEL_LINK_PLAN_H
+#define ACCEL_LINK_PLAN_H
+
+#include "Link/Inputs.h"
+#include "Link/Record.h"
+
+namespace accel {
+
+struct PlannedThunk : Caught {
+  /// The version of the host's symbol that the plain link chose.
+  std::string Version;
+  uint8_t Visibility = llvm::ELF::STV_DEFAULT;
+  /// For Method::Rename.
+  Definition Source;
+};
+
+struct LinkPlan {
+  std::vector<PlannedThunk> Thunks;
+  /// The calls of the output itself that cannot be caught.
+  std::vector<Missed> Misses;
+  /// Shared inputs that the output needs, but that --as-needed would drop once
+  /// thunks define the names that they supply.
+  std::vector<const InputFile *> KeptLibraries;
+  /// Before glibc 2.34, dlopen is not in libc.
+  bool NeedsLibdl = false;
+
+  Record record() const;
+};
+
+/// The BLAS symbols that the output defines, and the input that each came from.
+/// A definition with no file is one that the linker compiled, under LTO.
+using StaticRoutines = std::map<std::string, Definition>;
+
+/// Selects the symbols that planning and explaining look at.
+bool mattersToLink(StringRef Name);
+
+/// The name of the thunks for \p Arch, or empty if there are none.
+StringRef thunkArchitecture(Architecture Arch);
+
+/// Plans from the plain link's result. It has no side effects.
+LinkPlan planLink(const LinkLine &Line, const Inputs &In, const Closure &Plain,
+                  const StaticRoutines &Static);
+
+} // namespace accel
+
+#endif // ACCEL_LINK_PLAN_H

@@ -1,0 +1,67 @@
+//===- Record.h - What a link caught and missed ---------------------------===//
+//
+// accel-ld keeps this in an ELF note, as JSON, and users keep their binaries.
+// A member may be added, but none changed or removed without a new format
+// number. docs/reports.md describes the format.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ACCEL_LINK_RECORD_H
+#define ACCEL_LINK_RECORD_H
+
+#include "Support/Diagnostics.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace accel {
+
+/// How a thunk is put between a routine and its callers.
+enum class Method : uint8_t {
+  /// The executable defines and exports the name, and finds the shared BLAS at
+  /// run time. This also catches the calls that its libraries make.
+  Interpose,
+  /// The static definition gets another name, and the thunk takes its place.
+  Rename,
+  /// A library's references go, by --wrap, to a hidden thunk.
+  Wrap,
+};
+
+StringRef nameOf(Method How);
+
+struct Caught {
+  std::string Symbol;
+  Method How = Method::Interpose;
+  /// The library or object whose routine serves the calls that stay on the
+  /// host. Empty if the link leaves that to whoever loads the output.
+  std::string Host;
+};
+
+struct Missed {
+  Strings Symbols;
+  /// The module whose calls are missed.
+  std::string Where;
+  std::string Why;
+  std::string Remedy;
+};
+
+struct Record {
+  std::vector<Caught> Catches;
+  std::vector<Missed> Misses;
+
+  const Caught *find(StringRef Symbol) const;
+  /// Adds \p New, to an entry with the same cause if there is one.
+  void miss(Missed New);
+
+  std::string serialize() const;
+  static Expected<Record> parse(StringRef Text);
+};
+
+/// A JSON string, even if \p Text is a file name that is not UTF-8.
+llvm::json::Value jsonText(StringRef Text);
+
+llvm::json::Value toJSON(const Caught &C);
+llvm::json::Value toJSON(const Missed &M);
+
+} // namespace accel
+
+#endif // ACCEL_LINK_RECORD_H

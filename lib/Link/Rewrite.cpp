@@ -1,0 +1,194 @@
+//===- Rewrite.cpp - The arguments of the second link ---------------------===//
+
+#include "Link/Rewrite.h"
+
+#include "Elf/Rename.h"
+#include "Link/Script.h"
+#include "Link/ThunkObject.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/Path.h"
+
+using namespace accel;
+using llvm::sys::path::filename;
+
+namespace {
+
+class Rewriter {
+public:
+  Rewriter(const LinkLine &Line, const LinkPlan &Plan, Scratch &Files)
+      : Line(Line), Plan(Plan), Files(Files) {}
+  Expected<Strings> run(Architecture Arch);
+
+private:
+  using ThunkList = std::vector<const PlannedThunk *>;
+
+  Error addThunks(Architecture Arch);
+  void keepLibraries();
+  Error replaceDefinitions();
+  Error replaceObject(const InputFile &File, const ThunkList &Thunks);
+  Error replaceMembers(const InputFile &File, const ThunkList &Thunks);
+  Error extendVersionScript();
+
+  const LinkLine &Line;
+  const LinkPlan &Plan;
+  Scratch &Files;
+  LineEdits Edits;
+};
+
+} // namespace
+
+/// \p Args, with \p Mode in force for them alone.
+static Strings under(const char *Mode, Strings Args) {
+  Args.insert(Args.begin(), {"--push-state", Mode});
+  Args.emplace_back("--pop-state");
+  return Args;
+}
+
+/// The thunks go first, and in an object: an archive member would not be taken
+/// for a weak reference, or for one that only a shared library makes.
+Error Rewriter::addThunks(Architecture Arch) {
+  std::string Loader =
+      installedPath("lib/accel/thunks-" + thunkArchitecture(Arch) + ".a");
+  std::string Object;
+  if (Error E =
+          buildThunkObject(Plan, Loader, installedPath("lib")).moveInto(Object))
+    return E;
+  Expected<std::string> Path = Files.add("accel-thunks.o", Object);
+  if (!Path)
+    return Path.takeError();
+  Edits.insertBefore(0, {*Path, Loader});
+
+  Strings Flags;
+  for (const PlannedThunk &T : Plan.Thunks) {
+    if (T.How == Method::Interpose)
+      Flags.push_back("--export-dynamic-symbol=" + T.Symbol);
+    else if (T.How == Method::Wrap)
+      Flags.push_back("--wrap=" + T.Symbol);
+  }
+  if (Plan.NeedsLibdl)
+    llvm::append_range(Flags, under("--as-needed", {"-Bdynamic", "-ldl"}));
+  Edits.insertBefore(Line.Args.size(), Flags);
+  return Error::success();
+}
+
+void Rewriter::keepLibraries() {
+  for (const InputFile *File : Plan.KeptLibraries) {
+    // A library without a soname is recorded as it was spelt.
+    ArgRange Args = File->Origin->Args;
+    Strings Spelling = ArrayRef(Line.Args).slice(Args.First, Args.Count).vec();
+    Edits.insertBefore(
+        Args.First, under("--no-as-needed",
+                          File->IsViaScript ? Strings{File->Path} : Spelling));
+  }
+}
+
+static Error renameIn(std::string &Object, const PlannedThunk &T) {
+  if (Error E = renameDefinition(Object, T.Symbol, hostNameOf(T.Symbol))
+                    .moveInto(Object))
+    return llvm::createFileError(T.Host, std::move(E));
+  return Error::success();
+}
+
+Error Rewriter::replaceObject(const InputFile &File, const ThunkList &Thunks) {
+  auto Original = readFile(File.Path);
+  if (!Original)
+    return Original.takeError();
+  std::string Object = (*Original)->getBuffer().str();
+  for (const PlannedThunk *T : Thunks)
+    if (Error E = renameIn(Object, *T))
+      return E;
+  Expected<std::string> Path = Files.add(filename(File.Path), Object);
+  if (!Path)
+    return Path.takeError();
+  Edits.replace(File.Origin->Args, {*Path});
+  return Error::success();
+}
+
+/// The changed members go just before their archive, which then supplies what
+/// they need. They go in an archive of the same name, so that --exclude-libs
+/// and linker scripts treat them as before.
+Error Rewriter::replaceMembers(const InputFile &File, const ThunkList &Thunks) {
+  std::map<uint64_t, std::string> Changed;
+  std::vector<Archive::Member> Members;
+  for (const PlannedThunk *T : Thunks) {
+    const Archive::Member &M = T->Source.Member;
+    auto [Entry, IsNew] = Changed.try_emplace(M.Offset, M.Contents);
+    if (IsNew)
+      Members.push_back(M);
+    if (Error E = renameIn(Entry->second, *T))
+      return E;
+  }
+
+  bool IsWhole = File.Origin->IsWholeArchive;
+  if (IsWhole)
+    if (Error E = Thunks.front()->Source.Library->members().moveInto(Members))
+      return E;
+  for (Archive::Member &M : Members)
+    if (auto Found = Changed.find(M.Offset); Found != Changed.end())
+      M.Contents = Found->second;
+  Expected<std::string> Path =
+      Files.add(filename(File.Path), packArchive(Members));
+  if (!Path)
+    return Path.takeError();
+  if (IsWhole)
+    Edits.replace(File.Origin->Args, {*Path});
+  else
+    Edits.insertBefore(File.Origin->Args.First,
+                       under("--whole-archive", {*Path}));
+  return Error::success();
+}
+
+Error Rewriter::replaceDefinitions() {
+  llvm::MapVector<const InputFile *, ThunkList> ByFile;
+  for (const PlannedThunk &T : Plan.Thunks)
+    if (T.How == Method::Rename)
+      ByFile[T.Source.File].push_back(&T);
+  for (const auto &[File, Thunks] : ByFile)
+    if (Error E = File->Kind == InputFile::Object
+                      ? replaceObject(*File, Thunks)
+                      : replaceMembers(*File, Thunks))
+      return E;
+  return Error::success();
+}
+
+/// A script's "local: *" would silently undo --export-dynamic-symbol.
+Error Rewriter::extendVersionScript() {
+  std::vector<VersionedName> Exports;
+  for (const PlannedThunk &T : Plan.Thunks)
+    if (T.How == Method::Interpose)
+      Exports.push_back({T.Symbol, T.Version});
+  if (Exports.empty() || Line.VersionScripts.empty())
+    return Error::success();
+
+  const auto &[Name, Args] = Line.VersionScripts.front();
+  auto Script = readFile(Name);
+  if (!Script)
+    return Script.takeError();
+  Expected<std::string> Path =
+      Files.add(filename(Name), addExports((*Script)->getBuffer(), Exports));
+  if (!Path)
+    return Path.takeError();
+  Edits.replace(Args, {"--version-script=" + *Path});
+  return Error::success();
+}
+
+Expected<Strings> Rewriter::run(Architecture Arch) {
+  if (Error E = addThunks(Arch))
+    return E;
+  keepLibraries();
+  if (Error E = replaceDefinitions())
+    return E;
+  if (Error E = extendVersionScript())
+    return E;
+  // The first link's list stands. This one's would name files that are about to
+  // go, and the build would never be up to date.
+  for (ArgRange Args : Line.DependencyFiles)
+    Edits.replace(Args, {});
+  return Edits.applyTo(Line.Args);
+}
+
+Expected<Strings> accel::rewriteLine(const LinkLine &Line, const LinkPlan &Plan,
+                                     Architecture Arch, Scratch &Files) {
+  return Rewriter(Line, Plan, Files).run(Arch);
+}

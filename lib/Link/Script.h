@@ -1,0 +1,30 @@
+//===- Script.h - The little that accel reads of linker scripts -----------===//
+
+#ifndef ACCEL_LINK_SCRIPT_H
+#define ACCEL_LINK_SCRIPT_H
+
+#include "Support/Diagnostics.h"
+
+namespace accel {
+
+/// What a script that stands in for a library brings into the link.
+struct ScriptInputs {
+  /// From INPUT and GROUP: paths, and names that start with -l.
+  Strings Files;
+  Strings SearchDirectories;
+};
+
+ScriptInputs parseScriptInputs(StringRef Text);
+
+struct VersionedName {
+  std::string Name;
+  std::string Version;
+};
+
+/// A copy of the version script \p Text that also exports \p Symbols. A second
+/// script will not do: GNU ld rejects two when either is anonymous.
+std::string addExports(StringRef Text, ArrayRef<VersionedName> Symbols);
+
+} // namespace accel
+
+#endif // ACCEL_LINK_SCRIPT_H

@@ -1,0 +1,194 @@
+//===- ThunkObject.cpp - The object that holds a plan's thunks ------------===//
+//
+// The machine code is in runtime/Thunk/Templates-ARCH.S. A template is a
+// section whose relocations name placeholders. This file copies sections and
+// binds the placeholders, so it is the same for every architecture.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Link/ThunkObject.h"
+
+#include "Blas/Symbol.h"
+#include "Elf/ObjectWriter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Object/ELF.h"
+
+using namespace accel;
+using namespace llvm::ELF;
+using llvm::object::ELF64LE;
+using llvm::object::ELF64LEFile;
+using SectionId = ObjectWriter::SectionId;
+using SymbolId = ObjectWriter::SymbolId;
+
+namespace {
+
+struct Template {
+  struct Reference {
+    ELF64LE::Rela Relocation;
+    StringRef Target;
+  };
+
+  const ELF64LE::Shdr *Header = nullptr;
+  StringRef Contents;
+  std::vector<Reference> References;
+};
+
+using Templates = llvm::StringMap<Template>;
+
+/// A placeholder that is not bound leaves its field null.
+using Bindings = llvm::StringMap<SymbolId>;
+
+class Builder {
+public:
+  Builder(uint16_t Machine, const Templates &Pieces);
+
+  void addThunk(const PlannedThunk &T);
+  void addNote(StringRef Text);
+  SymbolId addString(const Twine &Name, StringRef Text,
+                     uint8_t Binding = STB_LOCAL);
+  std::string finish() const { return Out.finish(); }
+
+private:
+  SectionId copy(const Twine &From, const Twine &To,
+                 const Bindings &Bound = {});
+  SymbolId addUndefined(const Twine &Name, uint8_t Visibility) {
+    return Out.addSymbol(Name, SectionId::Undefined, STB_GLOBAL, Visibility);
+  }
+  std::optional<SymbolId> addHost(const PlannedThunk &T);
+
+  const Templates &Pieces;
+  ObjectWriter Out;
+  SymbolId Enter;
+};
+
+} // namespace
+
+static Expected<Templates> readTemplates(const ELF64LEFile &File) {
+  ArrayRef<ELF64LE::Shdr> Sections;
+  if (Error E = File.sections().moveInto(Sections))
+    return E;
+  Templates Result;
+  for (const ELF64LE::Shdr &S : Sections) {
+    // The archive is accel's own, and was written by an assembler.
+    using llvm::cantFail;
+    bool IsRela = S.sh_type == SHT_RELA;
+    Template &T =
+        Result[cantFail(File.getSectionName(IsRela ? Sections[S.sh_info] : S))];
+    if (!IsRela) {
+      T.Header = &S;
+      if (S.sh_type != SHT_NOBITS)
+        T.Contents = llvm::toStringRef(cantFail(File.getSectionContents(S)));
+      continue;
+    }
+    const ELF64LE::Shdr &Symbols = Sections[S.sh_link];
+    StringRef Names = cantFail(File.getLinkAsStrtab(Symbols));
+    for (const ELF64LE::Rela &R : cantFail(File.relas(S)))
+      T.References.push_back(
+          {R, cantFail(cantFail(File.getRelocationSymbol(R, &Symbols))
+                           ->getName(Names))});
+  }
+  return Result;
+}
+
+Builder::Builder(uint16_t Machine, const Templates &Pieces)
+    : Pieces(Pieces), Out(Machine),
+      Enter(addUndefined("__accel_enter", STV_HIDDEN)) {
+  for (StringRef Hardening : {".note.GNU-stack", ".note.gnu.property"})
+    copy(Hardening, Hardening);
+}
+
+SectionId Builder::copy(const Twine &From, const Twine &To,
+                        const Bindings &Bound) {
+  const Template &T = Pieces.at(From.str());
+  SectionId Copy = Out.addSection(To, T.Header->sh_type, T.Header->sh_flags,
+                                  T.Header->sh_addralign, T.Contents);
+  for (const auto &[R, Target] : T.References)
+    if (auto Found = Bound.find(Target); Found != Bound.end())
+      Out.addRelocation(Copy, R.r_offset, R.getType(/*isMips64EL=*/false),
+                        Found->second, R.r_addend);
+  return Copy;
+}
+
+SymbolId Builder::addString(const Twine &Name, StringRef Text,
+                            uint8_t Binding) {
+  SectionId Section = Out.addSection(".rodata." + Name, SHT_PROGBITS, SHF_ALLOC,
+                                     1, (Text + Twine('\0')).str());
+  return Out.addSymbol(Name, Section, Binding, STV_HIDDEN);
+}
+
+std::optional<SymbolId> Builder::addHost(const PlannedThunk &T) {
+  if (T.How == Method::Interpose)
+    return std::nullopt;
+  if (T.How == Method::Rename)
+    return addUndefined(hostNameOf(T.Symbol), STV_HIDDEN);
+  std::string Name = "__accel_stub_" + T.Symbol;
+  SymbolId Real = addUndefined("__real_" + T.Symbol, STV_DEFAULT);
+  return Out.addSymbol(
+      Name, copy(".text.stub", ".text." + Name, {{"placeholder.host", Real}}),
+      STB_LOCAL, STV_DEFAULT);
+}
+
+void Builder::addThunk(const PlannedThunk &T) {
+  Bindings Fields{
+      {"placeholder.symbol", addString("__accel_name_" + T.Symbol, T.Symbol)}};
+  if (!T.Version.empty())
+    Fields["placeholder.version"] =
+        addString("__accel_version_" + T.Symbol, T.Version);
+  if (std::optional<SymbolId> Host = addHost(T))
+    Fields["placeholder.host"] = *Host;
+  std::string DataName = "__accel_thunk_" + T.Symbol;
+  SymbolId Data =
+      Out.addSymbol(DataName, copy(".data.thunk", ".data." + DataName, Fields),
+                    STB_LOCAL, STV_DEFAULT);
+
+  BlasSymbol Blas = parseBlasSymbol(T.Symbol).value_or(BlasSymbol{});
+  std::string Name = (T.How == Method::Wrap ? "__wrap_" : "") + T.Symbol;
+  SectionId Entry = copy(
+      Twine(".text.entry.") + nameOf(Blas.routine().Kind) + "." +
+          nameOf(Blas.spelling().Convention),
+      ".text." + Name, {{"placeholder.thunk", Data}, {"__accel_enter", Enter}});
+  Out.addSymbol(Name, Entry, STB_GLOBAL, T.Visibility);
+}
+
+void Builder::addNote(StringRef Text) {
+  Elf64_Nhdr Header{uint32_t(NoteOwner.size() + 1), uint32_t(Text.size()),
+                    NoteType};
+  std::string Note = (bytesOf(Header) + NoteOwner + Twine('\0')).str();
+  appendAligned(Note, Text, 4);
+  appendAligned(Note, "", 4);
+  // Being allocated, it survives strip.
+  Out.addSection(NoteSection, SHT_NOTE, SHF_ALLOC, 4, Note);
+}
+
+Expected<std::string> accel::buildThunkObject(const LinkPlan &Plan,
+                                              StringRef ThunkLibrary,
+                                              StringRef RuntimeDirectory) {
+  auto Library = Archive::open(ThunkLibrary);
+  if (!Library)
+    return Library.takeError();
+  auto Members = (*Library)->members();
+  if (!Members)
+    return Members.takeError();
+  auto Source = llvm::find_if(*Members, [](const Archive::Member &M) {
+    return M.Name.starts_with("Templates-");
+  });
+  if (Source == Members->end())
+    return makeError(ThunkLibrary + " has no templates; install accel again");
+
+  std::string Aligned = Source->Contents.str();
+  auto File = ELF64LEFile::create(Aligned);
+  if (!File)
+    return File.takeError();
+  Expected<Templates> Pieces = readTemplates(*File);
+  if (!Pieces)
+    return Pieces.takeError();
+
+  Builder Object(File->getHeader().e_machine, *Pieces);
+  for (const PlannedThunk &T : Plan.Thunks)
+    Object.addThunk(T);
+  Object.addString("__accel_runtime_dir", RuntimeDirectory, STB_GLOBAL);
+  Object.addNote(Plan.record().serialize());
+  return Object.finish();
+}

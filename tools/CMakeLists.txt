@@ -1,0 +1,23 @@
+function(accel_add_tool name source)
+  add_executable(${name} ${source}/main.cpp)
+  target_link_libraries(${name} PRIVATE accel-tools)
+  target_compile_definitions(${name} PRIVATE "ACCEL_VERSION=\"${ACCEL_VERSION}\"")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ACCEL_BIN_DIR}")
+  install(TARGETS ${name} RUNTIME DESTINATION bin)
+endfunction()
+
+accel_add_tool(accel accel)
+accel_add_tool(accel-ld accel-ld)
+# Three files and not three links, so that each knows its language even when it
+# is run through a link of the user's.
+foreach(name accelcc accelcxx accelfc)
+  accel_add_tool(${name} accelcc)
+endforeach()
+
+# With any of these names missing, -fuse-ld would pass accel-ld by.
+set(shims "${CMAKE_BINARY_DIR}/libexec/accel")
+file(MAKE_DIRECTORY "${shims}")
+foreach(name ld ld.bfd ld.gold ld.lld ld.mold)
+  file(CREATE_LINK ../../bin/accel-ld "${shims}/${name}" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${shims}" DESTINATION libexec)
