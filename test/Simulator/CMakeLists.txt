@@ -1,0 +1,32 @@
+# The simulator is chosen only by LD_LIBRARY_PATH, and is never installed.
+find_library(ACCEL_SIMULATOR_BLAS libopenblas.a PATH_SUFFIXES openblas-serial
+             DOC "The static BLAS with which the simulator computes")
+if(NOT ACCEL_CUDA_INCLUDE_DIR OR NOT ACCEL_SIMULATOR_BLAS)
+  message(STATUS "CUDA simulator: left out, since it needs the CUDA headers "
+                 "and a static OpenBLAS")
+  return()
+endif()
+
+add_library(sim-cuda SHARED Driver.cpp Machine.cpp)
+target_include_directories(sim-cuda PUBLIC .. "${ACCEL_SOURCE_DIR}/lib")
+target_include_directories(sim-cuda SYSTEM PUBLIC "${ACCEL_CUDA_INCLUDE_DIR}")
+set_target_properties(sim-cuda PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1
+  CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/cuda-sim")
+
+add_library(sim-cublas-code OBJECT Cublas.cpp)
+target_link_libraries(sim-cublas-code PUBLIC sim-cuda)
+set_target_properties(sim-cublas-code PROPERTIES CXX_VISIBILITY_PRESET default)
+
+function(accel_add_simulated_cublas target directory)
+  add_library(${target} SHARED ${ARGN})
+  target_link_libraries(${target} PRIVATE
+    sim-cublas-code "${ACCEL_SIMULATOR_BLAS}" m pthread)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL,-z,defs)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME cublas SOVERSION 13
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/${directory}")
+endfunction()
+
+accel_add_simulated_cublas(sim-cublas cuda-sim)

@@ -1,0 +1,370 @@
+//===- Driver.cpp - The simulated libcuda.so.1 ----------------------------===//
+//
+// cuda.h's macros give these functions their _v2 names, and its declarations
+// check their signatures.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Simulator/Machine.h"
+
+#include <cstdio>
+#include <cstring>
+#include <optional>
+
+using namespace accel::sim;
+
+#define SIMULATE(...)                                                          \
+  Machine &M = Machine::get();                                                 \
+  return M.call(__func__, [&]() -> CUresult __VA_ARGS__)
+
+constexpr size_t MaxPitch = INT32_MAX;
+
+static CUresult badHandle(Machine &M) {
+  return M.reject("not a live handle of the current context",
+                  CUDA_ERROR_INVALID_HANDLE);
+}
+
+static CUresult noContext(Machine &M) {
+  return M.reject("no context is current", CUDA_ERROR_INVALID_CONTEXT);
+}
+
+static CUresult badDevice(Machine &M) {
+  return M.reject("no such device", CUDA_ERROR_INVALID_DEVICE);
+}
+
+template <class T, class U> static CUresult give(T *Result, U Value) {
+  *Result = T(Value);
+  return CUDA_SUCCESS;
+}
+
+static CUresult copy(Machine &M, const CUDA_MEMCPY2D &C, CUstream Handle) {
+  CUstream Stream = M.checked(Handle);
+  if (!Stream)
+    return badHandle(M);
+  bool Up = C.srcMemoryType == CU_MEMORYTYPE_HOST;
+  if ((Up ? C.dstMemoryType : C.srcMemoryType) != CU_MEMORYTYPE_DEVICE ||
+      (!Up && C.dstMemoryType != CU_MEMORYTYPE_HOST) || C.srcXInBytes ||
+      C.srcY || C.dstXInBytes || C.dstY)
+    return M.reject("this kind of copy is not simulated",
+                    CUDA_ERROR_NOT_SUPPORTED);
+  if (C.Height == 0 || C.WidthInBytes == 0)
+    return CUDA_SUCCESS;
+  if (C.Height > 1 && (std::min(C.srcPitch, C.dstPitch) < C.WidthInBytes ||
+                       std::max(C.srcPitch, C.dstPitch) > MaxPitch))
+    return M.reject("a pitch is below the width or above the limit");
+
+  auto Span = [&](size_t Pitch) {
+    return Pitch * (C.Height - 1) + C.WidthInBytes;
+  };
+  std::byte *Device = M.resolve(Up ? C.dstDevice : C.srcDevice,
+                                Span(Up ? C.dstPitch : C.srcPitch));
+  if (!Device)
+    return M.reject("the device range is not within one allocation");
+  auto Host = uintptr_t(Up ? C.srcHost : C.dstHost);
+  if (const Allocation *A = M.find(Host, 1))
+    if (A->Kind == Memory::Device ||
+        !M.find(Host, Span(Up ? C.srcPitch : C.dstPitch)))
+      return M.reject("the host range is device memory, or only partly pinned");
+
+  const auto *From = Up ? static_cast<const std::byte *>(C.srcHost) : Device;
+  auto *To = Up ? Device : static_cast<std::byte *>(C.dstHost);
+  M.enqueue(Stream, Up ? Engine::Upload : Engine::Download,
+            double(C.WidthInBytes * C.Height), [=] {
+              for (size_t Row = 0; Row < C.Height; ++Row)
+                std::memcpy(To + Row * C.dstPitch, From + Row * C.srcPitch,
+                            C.WidthInBytes);
+            });
+  return CUDA_SUCCESS;
+}
+
+static CUDA_MEMCPY2D linear(bool Up, CUdeviceptr Device, const void *Host,
+                            size_t Bytes) {
+  CUDA_MEMCPY2D C{};
+  C.srcMemoryType = Up ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  C.dstMemoryType = Up ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  C.srcDevice = C.dstDevice = Device;
+  C.srcHost = C.dstHost = const_cast<void *>(Host);
+  C.WidthInBytes = Bytes;
+  C.Height = 1;
+  return C;
+}
+
+static CUresult copyAndWait(Machine &M, const CUDA_MEMCPY2D &C) {
+  CUresult Result = copy(M, C, nullptr);
+  if (Result == CUDA_SUCCESS)
+    M.complete(M.checked(CUstream())->end());
+  return Result;
+}
+
+static std::optional<long> attribute(CUdevice_attribute Which,
+                                     CUdevice Device) {
+  switch (Which) {
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+    return setting("CAPABILITY", 90) / 10;
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+    return setting("CAPABILITY", 90) % 10;
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    return 132;
+  case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
+    return 1980000;
+  case CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO:
+    return 2;
+  case CU_DEVICE_ATTRIBUTE_MAX_PITCH:
+    return MaxPitch;
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
+    return Device < setting("IN_USE", 0) ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+                                         : CU_COMPUTEMODE_DEFAULT;
+  default:
+    return std::nullopt;
+  }
+}
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+CUresult cuInit(unsigned Flags) {
+  SIMULATE(
+      { return Flags ? M.reject("the flags must be 0") : M.initialize(); });
+}
+
+CUresult cuDriverGetVersion(int *Version) {
+  SIMULATE({ return give(Version, setting("DRIVER", 13000)); });
+}
+
+CUresult cuGetErrorName(CUresult Code, const char **Name) {
+  if (setting("STUB", 0))
+    return CUDA_ERROR_STUB_LIBRARY;
+  *Name =
+      Code == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : nullptr;
+  return *Name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDeviceGetCount(int *Count) {
+  SIMULATE({ return give(Count, setting("DEVICES", 1)); });
+}
+
+CUresult cuDeviceGet(CUdevice *Device, int Ordinal) {
+  SIMULATE(
+      { return M.contextOf(Ordinal) ? give(Device, Ordinal) : badDevice(M); });
+}
+
+CUresult cuDeviceGetName(char *Name, int Length, CUdevice Device) {
+  SIMULATE({
+    std::snprintf(Name, Length, "Simulated H100");
+    return M.contextOf(Device) ? CUDA_SUCCESS : badDevice(M);
+  });
+}
+
+CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which,
+                              CUdevice Device) {
+  SIMULATE({
+    std::optional<long> Found = attribute(Which, Device);
+    if (!M.contextOf(Device))
+      return badDevice(M);
+    return Found ? give(Value, *Found)
+                 : M.reject("this attribute is not simulated");
+  });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *Context, CUdevice Device) {
+  SIMULATE({
+    if (!M.contextOf(Device))
+      return badDevice(M);
+    if (Device < setting("IN_USE", 0))
+      return CUDA_ERROR_DEVICE_UNAVAILABLE;
+    ++M.contextOf(Device)->Retained;
+    return give(Context, M.contextOf(Device));
+  });
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice Device) {
+  SIMULATE({
+    CUcontext Context = M.contextOf(Device);
+    if (!Context || !Context->Retained)
+      return M.reject("the context is not retained",
+                      CUDA_ERROR_INVALID_CONTEXT);
+    if (--Context->Retained == 0)
+      M.reset(Context);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice Device) {
+  SIMULATE({
+    if (!M.contextOf(Device))
+      return badDevice(M);
+    M.reset(M.contextOf(Device));
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuCtxPushCurrent(CUcontext Context) {
+  SIMULATE({
+    if (!Context)
+      return M.reject("the context is null", CUDA_ERROR_INVALID_CONTEXT);
+    M.contextStack().push_back(Context);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuCtxPopCurrent(CUcontext *Context) {
+  SIMULATE({
+    if (M.contextStack().empty())
+      return noContext(M);
+    if (Context)
+      *Context = M.contextStack().back();
+    M.contextStack().pop_back();
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuCtxSetCurrent(CUcontext Context) {
+  SIMULATE({
+    if (!M.contextStack().empty())
+      M.contextStack().pop_back();
+    if (Context)
+      M.contextStack().push_back(Context);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuCtxGetCurrent(CUcontext *Context) {
+  SIMULATE({ return give(Context, M.current()); });
+}
+
+CUresult cuMemGetInfo(size_t *Free, size_t *Total) {
+  SIMULATE({
+    if (!M.current())
+      return noContext(M);
+    *Total = M.MemoryPerDevice;
+    return give(Free, M.MemoryPerDevice - M.current()->Allocated);
+  });
+}
+
+CUresult cuMemAlloc(CUdeviceptr *Address, size_t Bytes) {
+  SIMULATE({ return M.allocate(Memory::Device, Bytes, Address); });
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *Address, size_t Bytes, unsigned) {
+  SIMULATE({ return M.allocate(Memory::Managed, Bytes, Address); });
+}
+
+CUresult cuMemHostAlloc(void **Address, size_t Bytes, unsigned) {
+  SIMULATE({
+    return M.allocate(Memory::Pinned, Bytes, static_cast<void *>(Address));
+  });
+}
+
+CUresult cuMemAllocHost(void **Address, size_t Bytes) {
+  return cuMemHostAlloc(Address, Bytes, 0);
+}
+
+CUresult cuMemFree(CUdeviceptr Address) {
+  SIMULATE({ return M.current() ? M.release(Address, false) : noContext(M); });
+}
+
+CUresult cuMemFreeHost(void *Address) {
+  SIMULATE({
+    return M.current() ? M.release(uintptr_t(Address), true) : noContext(M);
+  });
+}
+
+CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
+                                void **Results, CUdeviceptr Address) {
+  SIMULATE({
+    if (Count != 1 || *Which != CU_POINTER_ATTRIBUTE_BUFFER_ID)
+      return M.reject("this attribute is not simulated");
+    const Allocation *A = M.find(Address, 1);
+    return give(static_cast<unsigned long long *>(*Results), A ? A->Id : 0);
+  });
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *Copy, CUstream Stream) {
+  SIMULATE({ return copy(M, *Copy, Stream); });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr To, const void *From, size_t Bytes,
+                           CUstream Stream) {
+  SIMULATE({ return copy(M, linear(true, To, From, Bytes), Stream); });
+}
+
+CUresult cuMemcpyDtoHAsync(void *To, CUdeviceptr From, size_t Bytes,
+                           CUstream Stream) {
+  SIMULATE({ return copy(M, linear(false, From, To, Bytes), Stream); });
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr To, const void *From, size_t Bytes) {
+  SIMULATE({ return copyAndWait(M, linear(true, To, From, Bytes)); });
+}
+
+CUresult cuMemcpyDtoH(void *To, CUdeviceptr From, size_t Bytes) {
+  SIMULATE({ return copyAndWait(M, linear(false, From, To, Bytes)); });
+}
+
+CUresult cuStreamCreate(CUstream *Stream, unsigned Flags) {
+  SIMULATE({
+    if (Flags != CU_STREAM_NON_BLOCKING)
+      return M.reject("only non-blocking streams are simulated");
+    return M.current() ? give(Stream, M.createStream()) : noContext(M);
+  });
+}
+
+CUresult cuStreamSynchronize(CUstream Handle) {
+  SIMULATE({
+    CUstream Stream = M.checked(Handle);
+    if (!Stream)
+      return badHandle(M);
+    M.complete(Stream->end());
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream Handle, CUevent Event, unsigned) {
+  SIMULATE({
+    CUstream Stream = M.checked(Handle);
+    if (!Stream || !M.checked(Event))
+      return badHandle(M);
+    // What the event stands for now. Recording it again changes nothing here.
+    Stream->Pending.push_back({nullptr, *Event});
+    Stream->ReadyAt = std::max(Stream->ReadyAt, Event->Time);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuEventCreate(CUevent *Event, unsigned) {
+  SIMULATE(
+      { return M.current() ? give(Event, M.createEvent()) : noContext(M); });
+}
+
+CUresult cuEventRecord(CUevent Event, CUstream Handle) {
+  SIMULATE({
+    CUstream Stream = M.checked(Handle);
+    if (!Stream || !M.checked(Event))
+      return badHandle(M);
+    M.Clock.mark(Stream->ReadyAt);
+    return give(Event, Stream->end());
+  });
+}
+
+CUresult cuEventQuery(CUevent Event) {
+  SIMULATE({
+    if (!M.checked(Event))
+      return badHandle(M);
+    if (!M.Clock.poll(Event->Time))
+      return CUDA_ERROR_NOT_READY;
+    M.complete(*Event);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuEventSynchronize(CUevent Event) {
+  SIMULATE({
+    if (!M.checked(Event))
+      return badHandle(M);
+    M.complete(*Event);
+    return CUDA_SUCCESS;
+  });
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#pragma GCC visibility pop

@@ -1,0 +1,238 @@
+//===- Machine.cpp - The state behind the simulated CUDA libraries --------===//
+
+#include "Simulator/Machine.h"
+
+#include <bit>
+#include <cstdio>
+#include <cstring>
+#include <pthread.h>
+#include <sys/mman.h>
+
+using namespace accel::sim;
+
+long accel::sim::setting(const char *Name, long Default) {
+  const char *Value = std::getenv((std::string("CUDA_SIM_") + Name).c_str());
+  return Value && *Value ? std::strtol(Value, nullptr, 10) : Default;
+}
+
+double cudaSimNow() { return Machine::get().Clock.now(); }
+
+Machine::Machine()
+    : Random(setting("SEED", 1)), Contexts(setting("DEVICES", 1)) {}
+
+Machine &Machine::get() {
+  static auto *Instance = new Machine;
+  return *Instance;
+}
+
+CUresult Machine::reject(const char *Why, CUresult Code) {
+  ++Rejected;
+  std::fprintf(stderr, "cuda-sim: %s: %s\n", CurrentCall, Why);
+  return Code;
+}
+
+CUresult Machine::call(const char *Name,
+                       const std::function<CUresult()> &Body) {
+  if (Forked)
+    return CUDA_ERROR_NOT_INITIALIZED;
+  if (setting("STUB", 0))
+    return CUDA_ERROR_STUB_LIBRARY;
+  // A real driver needs a deep stack, and does not spare errno or the FPU.
+  std::array<volatile char, 128 << 10> Deep;
+  for (size_t I = Deep.size(); I > 0; I -= 4096)
+    Deep[I - 1] = 0;
+  volatile double Zero = Deep.back();
+  [[maybe_unused]] volatile double Infinite = 1 / Zero;
+  errno = ENOTTY;
+
+  std::lock_guard Lock(Mutex);
+  CurrentCall = Name;
+  if (ShutDown)
+    return reject("called during exit", CUDA_ERROR_DEINITIALIZED);
+  Failed |= ++Calls == FailAt;
+  if (Failed)
+    return CUDA_ERROR_LAUNCH_FAILED;
+  if (!Initialized && std::strcmp(Name, "cuInit") != 0 &&
+      std::strcmp(Name, "cuDriverGetVersion") != 0)
+    return reject("called before cuInit", CUDA_ERROR_NOT_INITIALIZED);
+  return Body();
+}
+
+CUresult Machine::initialize() {
+  if (Contexts.empty())
+    return CUDA_ERROR_NO_DEVICE;
+  if (Initialized.exchange(true))
+    return CUDA_SUCCESS;
+  pthread_atfork(nullptr, nullptr, [] { get().Forked = true; });
+  std::atexit([] {
+    Machine &Self = get();
+    if (Self.Forked)
+      return;
+    std::lock_guard Lock(Self.Mutex);
+    Self.ShutDown = true;
+    Self.writeStatistics();
+  });
+  return CUDA_SUCCESS;
+}
+
+void Machine::writeStatistics() const {
+  const char *Path = std::getenv("CUDA_SIM_STATISTICS");
+  if (FILE *Out = Path ? std::fopen(Path, "w") : nullptr) {
+    std::fprintf(Out,
+                 "{\"calls\": %ld, \"rejected\": %ld, \"allocations\": %llu, "
+                 "\"peak_device_bytes\": %zu, \"peak_pinned_bytes\": %zu}\n",
+                 Calls, Rejected, Allocations, PeakDeviceBytes,
+                 PeakPinnedBytes);
+    std::fclose(Out);
+  }
+}
+
+CUcontext Machine::contextOf(CUdevice Device) {
+  return size_t(Device) < Contexts.size() ? &Contexts[Device] : nullptr;
+}
+
+std::vector<CUcontext> &Machine::contextStack() {
+  // Not a thread_local object, which exit would destroy before its handlers
+  // run.
+  static std::map<pthread_t, std::vector<CUcontext>> &Stacks =
+      *new std::map<pthread_t, std::vector<CUcontext>>;
+  return Stacks[pthread_self()];
+}
+
+CUcontext Machine::current() {
+  std::vector<CUcontext> &Stack = contextStack();
+  return !Stack.empty() && Stack.back()->Retained ? Stack.back() : nullptr;
+}
+
+void Machine::reset(CUcontext Context) {
+  completeAll();
+  for (auto Next = Mapped.begin(); Next != Mapped.end();)
+    if (auto This = Next++; This->second.Context == Context)
+      release(This->first, This->second.Kind == Memory::Pinned);
+  ++Context->Epoch;
+  Context->Default = nullptr;
+}
+
+static std::byte *mapPages(size_t Bytes, int Protection) {
+  void *Address = mmap(nullptr, Bytes, Protection,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return Address == MAP_FAILED ? nullptr : static_cast<std::byte *>(Address);
+}
+
+CUresult Machine::allocate(Memory Kind, size_t Bytes, void *Result) {
+  CUcontext Context = current();
+  if (!Context)
+    return reject("no context is current", CUDA_ERROR_INVALID_CONTEXT);
+  if (Bytes == 0)
+    return reject("the size is zero");
+  bool IsPinned = Kind == Memory::Pinned;
+  size_t &Used = IsPinned ? PinnedBytes : Context->Allocated;
+  // CUDA_SIM_RIVAL is memory that another process takes after cuMemGetInfo.
+  size_t Limit = IsPinned ? setting("PINNED", 1L << 20) << 20
+                          : MemoryPerDevice - (setting("RIVAL", 0) << 20);
+  std::byte *Contents =
+      Used + Bytes <= Limit ? mapPages(Bytes, PROT_READ | PROT_WRITE) : nullptr;
+  if (!Contents)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+
+  std::memset(Contents, 0xff, Bytes); // NaN, in either precision.
+  std::byte *Address =
+      Kind == Memory::Device ? mapPages(Bytes, PROT_NONE) : Contents;
+  Mapped[uintptr_t(Address)] = {Kind, Bytes, Contents, Context, ++Allocations};
+  Used += Bytes;
+  size_t &Peak = IsPinned ? PeakPinnedBytes : PeakDeviceBytes;
+  Peak = std::max(Peak, Used);
+  std::memcpy(Result, static_cast<void *>(&Address), sizeof(Address));
+  return CUDA_SUCCESS;
+}
+
+CUresult Machine::release(uintptr_t Address, bool IsHost) {
+  auto Found = Mapped.find(Address);
+  if (Found == Mapped.end() || IsHost != (Found->second.Kind == Memory::Pinned))
+    return reject("not the start of such an allocation");
+  completeAll();
+  const Allocation &A = Found->second;
+  (IsHost ? PinnedBytes : A.Context->Allocated) -= A.Bytes;
+  munmap(A.Contents, A.Bytes);
+  if (A.Kind == Memory::Device)
+    munmap(std::bit_cast<void *>(Address), A.Bytes);
+  Mapped.erase(Found);
+  return CUDA_SUCCESS;
+}
+
+const Allocation *Machine::find(uintptr_t Address, size_t Bytes) const {
+  auto Found = Mapped.upper_bound(Address);
+  if (Found == Mapped.begin())
+    return nullptr;
+  const auto &[Start, A] = *--Found;
+  return Address + Bytes <= Start + A.Bytes ? &A : nullptr;
+}
+
+std::byte *Machine::resolve(uintptr_t Address, size_t Bytes) const {
+  const Allocation *A = find(Address, Bytes);
+  if (!A || A->Kind == Memory::Pinned || A->Context != current())
+    return nullptr;
+  return A->Contents +
+         (Address - std::prev(Mapped.upper_bound(Address))->first);
+}
+
+CUstream Machine::createStream() {
+  return &Streams.emplace_back(CUstream_st{current(), current()->Epoch});
+}
+
+CUevent Machine::createEvent() {
+  return &Events.emplace_back(CUevent_st{current(), current()->Epoch});
+}
+
+template <class T> static T *ifLive(T *Handle, std::deque<T> &All) {
+  bool Known =
+      std::ranges::any_of(All, [&](const T &One) { return &One == Handle; });
+  CUcontext Now = Machine::current();
+  return Known && Now && Handle->Context == Now && Handle->Epoch == Now->Epoch
+             ? Handle
+             : nullptr;
+}
+
+CUstream Machine::checked(CUstream Stream) {
+  if (CUcontext Context = current(); Context && !Stream)
+    return Context->Default ? Context->Default
+                            : Context->Default = createStream();
+  return ifLive(Stream, Streams);
+}
+
+CUevent Machine::checked(CUevent Event) { return ifLive(Event, Events); }
+
+void Machine::enqueue(CUstream Stream, Engine Which, double Amount,
+                      std::function<void()> Run) {
+  Stream->ReadyAt = Stream->Context->Time.book(
+      Which, Amount, std::max(Stream->ReadyAt, Clock.now()));
+  Stream->Pending.push_back({std::move(Run), {}});
+}
+
+/// Does one task: the first of \p Stream, or one that this has to wait for.
+void Machine::step(CUstream Stream) {
+  for (;;) {
+    const CUevent_st &After = Stream->Pending.front().After;
+    if (!After.Stream || After.Stream->Done >= After.Position)
+      break;
+    Stream = After.Stream;
+  }
+  if (Stream->Pending.front().Run)
+    Stream->Pending.front().Run();
+  Stream->Pending.pop_front();
+  ++Stream->Done;
+}
+
+void Machine::complete(const CUevent_st &Point) {
+  while (Point.Stream && Point.Stream->Done < Point.Position) {
+    // Now and then another stream runs ahead.
+    CUstream Other = &Streams[Random() % Streams.size()];
+    step(Random() % 4 == 0 && !Other->Pending.empty() ? Other : Point.Stream);
+  }
+  Clock.advanceTo(Point.Time);
+}
+
+void Machine::completeAll() {
+  for (CUstream_st &Stream : Streams)
+    complete(Stream.end());
+}

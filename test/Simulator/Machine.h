@@ -1,0 +1,151 @@
+//===- Machine.h - The state behind the simulated CUDA libraries ----------===//
+//
+// The simulator is an adversary: it grants only what NVIDIA's manuals promise.
+// docs/testing.md lists what it checks and the variables that steer it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ACCEL_SIMULATOR_MACHINE_H
+#define ACCEL_SIMULATOR_MACHINE_H
+
+#include "Simulator/Clock.h"
+
+#include <atomic>
+#include <cuda.h>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+
+#pragma GCC visibility push(default)
+
+// cuda.h leaves these three to the driver.
+// NOLINTBEGIN(readability-identifier-naming)
+
+struct CUctx_st {
+  int Retained = 0;
+  /// Counts resets. What was made before the latest is gone.
+  unsigned Epoch = 0;
+  size_t Allocated = 0;
+  accel::sim::Timeline Time;
+  CUstream Default = nullptr;
+};
+
+/// A place in a stream's work.
+struct CUevent_st {
+  CUcontext Context;
+  unsigned Epoch;
+  CUstream Stream = nullptr;
+  uint64_t Position = 0;
+  double Time = 0;
+};
+
+struct CUstream_st {
+  struct Task {
+    std::function<void()> Run;
+    CUevent_st After;
+  };
+
+  CUcontext Context;
+  unsigned Epoch;
+  std::deque<Task> Pending{};
+  uint64_t Done = 0;
+  double ReadyAt = 0;
+
+  CUevent_st end() {
+    return {Context, Epoch, this, Done + Pending.size(), ReadyAt};
+  }
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace accel::sim {
+
+/// The value of CUDA_SIM_ followed by \p Name.
+long setting(const char *Name, long Default);
+
+enum class Memory : uint8_t { Device, Pinned, Managed };
+
+struct Allocation {
+  Memory Kind;
+  size_t Bytes;
+  /// Where the contents are. A device address itself is mapped without access.
+  std::byte *Contents;
+  CUcontext Context;
+  unsigned long long Id;
+};
+
+class Machine {
+public:
+  static Machine &get();
+
+  /// Runs one call into either library under the lock, unless it has to fail.
+  CUresult call(const char *Name, const std::function<CUresult()> &Body);
+
+  /// Reports a broken contract on stderr, and returns \p Code.
+  CUresult reject(const char *Why, CUresult Code = CUDA_ERROR_INVALID_VALUE);
+
+  CUresult initialize();
+  CUcontext contextOf(CUdevice Device);
+  static std::vector<CUcontext> &contextStack();
+  /// Null unless the calling thread has a live context.
+  static CUcontext current();
+  void reset(CUcontext Context);
+
+  CUresult allocate(Memory Kind, size_t Bytes, void *Result);
+  CUresult release(uintptr_t Address, bool IsHost);
+  /// The allocation that holds all of the range, or null.
+  const Allocation *find(uintptr_t Address, size_t Bytes) const;
+  /// Where the device finds the range, or null if it may not touch it.
+  std::byte *resolve(uintptr_t Address, size_t Bytes) const;
+
+  CUstream createStream();
+  CUevent createEvent();
+  /// Null if the handle is not a live one of the current context.
+  CUstream checked(CUstream Stream);
+  CUevent checked(CUevent Event);
+
+  void enqueue(CUstream Stream, Engine Which, double Amount,
+               std::function<void()> Run);
+  /// Does the work up to \p Point, and as little else as the seed decides.
+  void complete(const CUevent_st &Point);
+  void completeAll();
+
+  HostClock Clock;
+  const size_t MemoryPerDevice = setting("MEMORY", 81920) << 20;
+
+private:
+  Machine();
+  void step(CUstream Stream);
+  void writeStatistics() const;
+
+  std::mutex Mutex;
+  std::atomic<bool> Initialized = false;
+  std::atomic<bool> Forked = false;
+  bool ShutDown = false;
+  bool Failed = false;
+  const char *CurrentCall = "";
+  const long FailAt = setting("FAIL_AT", 0);
+  long Calls = 0;
+  long Rejected = 0;
+  size_t PinnedBytes = 0;
+  size_t PeakPinnedBytes = 0;
+  size_t PeakDeviceBytes = 0;
+  unsigned long long Allocations = 0;
+  std::mt19937 Random;
+  std::vector<CUctx_st> Contexts;
+  std::map<uintptr_t, Allocation> Mapped;
+  std::deque<CUstream_st> Streams;
+  std::deque<CUevent_st> Events;
+};
+
+} // namespace accel::sim
+
+/// The host's virtual time in seconds, for tests and benchmarks.
+extern "C" double cudaSimNow();
+
+#pragma GCC visibility pop
+
+#endif // ACCEL_SIMULATOR_MACHINE_H
