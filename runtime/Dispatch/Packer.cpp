@@ -2,6 +2,8 @@
 
 #include "Dispatch/Packer.h"
 
+#include "Dispatch/StreamCopy.h"
+
 #include <cstring>
 
 using namespace accel;
@@ -56,13 +58,15 @@ void Packer::forEachRun(const Transfer &T, Function Move) {
         Range Columns = Piece(T.Area.Columns, Width, int64_t(Task) / Down);
         for (int64_t Column = Columns.Begin; Column < Columns.End; ++Column)
           MoveColumn(Rows, Column);
+        finishStreaming();
       });
 }
 
 void Packer::pack(const Transfer &T, std::byte *Slot) {
   forEachRun(T, [&](const Run &R) {
     std::byte *To = Slot + R.Staged;
-    std::memcpy(To + R.Referenced.Begin, R.Caller, R.Referenced.size());
+    streamCopy(To + R.Referenced.Begin, R.Caller, R.Referenced.size(),
+               C.Matrices[T.Op].Ld * sizeOf(C.Element));
     // What BLAS ignores becomes zero, which no kernel can turn into NaN.
     if (R.Referenced.size() < R.Length) {
       std::memset(To, 0, R.Referenced.Begin);
@@ -75,8 +79,8 @@ void Packer::pack(const Transfer &T, std::byte *Slot) {
 
 void Packer::unpack(const Transfer &T, const std::byte *Slot) {
   forEachRun(T, [&](const Run &R) {
-    std::memcpy(R.Caller, Slot + R.Staged + R.Referenced.Begin,
-                R.Referenced.size());
+    streamCopy(R.Caller, Slot + R.Staged + R.Referenced.Begin,
+               R.Referenced.size(), T.StagingLd * sizeOf(C.Element));
     if (R.Imaginary >= 0)
       std::memset(R.Caller + R.Imaginary - R.Referenced.Begin, 0,
                   sizeOfReal(C.Element));
