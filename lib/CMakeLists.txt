@@ -4,6 +4,7 @@ add_library(accel-tools STATIC
   Driver/Wrap.cpp
   Elf/Archive.cpp
   Elf/Closure.cpp
+  Elf/LtoSymbols.cpp
   Elf/Module.cpp
   Elf/ObjectWriter.cpp
   Elf/Rename.cpp

@@ -21,3 +21,10 @@ foreach(name ld ld.bfd ld.gold ld.lld ld.mold)
   file(CREATE_LINK ../../bin/accel-ld "${shims}/${name}" SYMBOLIC)
 endforeach()
 install(DIRECTORY "${shims}" DESTINATION libexec)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(accelConfigVersion.cmake
+  VERSION ${ACCEL_VERSION} COMPATIBILITY AnyNewerVersion)
+install(FILES ../utils/cmake/accelConfig.cmake
+              "${CMAKE_CURRENT_BINARY_DIR}/accelConfigVersion.cmake"
+        DESTINATION lib/cmake/accel)

@@ -34,9 +34,9 @@ memberOf(const llvm::object::Archive::Child &Child) {
       Buffer->getBuffer()};
 }
 
-Expected<std::vector<Archive::IndexEntry>>
-Archive::index(SymbolFilter Keep) const {
-  std::vector<IndexEntry> Entries;
+Expected<std::vector<Archive::Member>>
+Archive::findDefiners(SymbolFilter Keep) const {
+  std::vector<Member> Found;
   for (const llvm::object::Archive::Symbol &Entry : Parsed->symbols()) {
     if (!Keep(Entry.getName()))
       continue;
@@ -46,9 +46,10 @@ Archive::index(SymbolFilter Keep) const {
     Expected<Member> Definer = memberOf(*Child);
     if (!Definer)
       return Definer.takeError();
-    Entries.push_back({Entry.getName(), *Definer});
+    if (std::ranges::count(Found, Definer->Offset, &Member::Offset) == 0)
+      Found.push_back(*Definer);
   }
-  return Entries;
+  return Found;
 }
 
 Expected<std::vector<Archive::Member>> Archive::members() const {

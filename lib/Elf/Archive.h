@@ -22,17 +22,12 @@ public:
     StringRef Contents;
   };
 
-  struct IndexEntry {
-    StringRef Symbol;
-    Member Definer;
-  };
-
   /// Opens a regular or thin archive.
   static Expected<std::unique_ptr<Archive>> open(const Twine &Path);
   ~Archive();
 
-  /// The entries of the archive's index that \p Keep selects.
-  Expected<std::vector<IndexEntry>> index(SymbolFilter Keep) const;
+  /// The members under which the index lists a symbol that \p Keep selects.
+  Expected<std::vector<Member>> findDefiners(SymbolFilter Keep) const;
 
   Expected<std::vector<Member>> members() const;
 

@@ -3,6 +3,7 @@
 #include "Link/Inputs.h"
 
 #include "Blas/Symbol.h"
+#include "Elf/LtoSymbols.h"
 #include "Link/Script.h"
 #include "Support/Files.h"
 
@@ -140,18 +141,20 @@ LinkSearch Inputs::linkSearch() const {
   return Search;
 }
 
-/// The BLAS functions that an object defines for others to call, or nothing if
-/// it is intermediate code.
-static std::optional<std::vector<Symbol>>
-nativeDefinitions(StringRef Contents) {
+/// Adds the BLAS functions that the object \p Contents defines for others.
+void Inputs::scan(StringRef Contents, Definition Place) {
   auto Object =
       llvm::expectedToOptional(parseModule({Contents, ""}, isBlasName));
-  if (!Object || Object->HasGccLto)
-    return std::nullopt;
-  llvm::erase_if(Object->StaticSymbols, [](const Symbol &S) {
-    return !S.IsDefined || S.isLocal() || S.isData();
-  });
-  return std::move(Object->StaticSymbols);
+  if (!Object || Object->HasGccLto) {
+    for (const std::string &Name : ltoDefinitions(Contents, isBlasName))
+      Definitions[Name].push_back(Place);
+    return;
+  }
+  for (const Symbol &S : Object->StaticSymbols) {
+    Place.Native = S;
+    if (S.IsDefined && !S.isLocal() && !S.isData())
+      Definitions[S.Name].push_back(Place);
+  }
 }
 
 void Inputs::scanArchives() {
@@ -174,19 +177,11 @@ void Inputs::scanArchives() {
     auto Library = llvm::expectedToOptional(Archive::open(File->Path));
     if (!Library)
       continue;
-    auto Index = llvm::expectedToOptional((*Library)->index(isBlasName));
+    auto Index = llvm::expectedToOptional((*Library)->findDefiners(isBlasName));
     if (!Index || Index->empty())
       continue;
-    for (const auto &[Name, Member] : *Index) {
-      Definition Found{File, Library->get(), Member, std::nullopt};
-      std::optional<std::vector<Symbol>> Native =
-          nativeDefinitions(Member.Contents);
-      for (const Symbol &S : Native.value_or(std::vector<Symbol>()))
-        if (S.Name == Name)
-          Found.Native = S;
-      if (!Native || Found.Native)
-        Definitions[Name.str()].push_back(Found);
-    }
+    for (const Archive::Member &Member : *Index)
+      scan(Member.Contents, {File, Library->get(), Member, std::nullopt});
     OpenArchives.push_back(std::move(*Library));
   }
 }
@@ -197,9 +192,7 @@ void Inputs::scanObjects() {
   for (const InputFile &File : Files)
     if (File.Kind == InputFile::Object)
       if (auto Object = llvm::expectedToOptional(readFile(File.Path)))
-        if (auto Native = nativeDefinitions((*Object)->getBuffer()))
-          for (const Symbol &S : *Native)
-            Definitions[S.Name].push_back({&File, nullptr, {}, S});
+        scan((*Object)->getBuffer(), {&File, nullptr, {}, std::nullopt});
 }
 
 static bool holdsGccLto(StringRef Contents) {

@@ -57,6 +57,7 @@ public:
   bool hasGccLto() const;
 
 private:
+  void scan(StringRef Contents, Definition Place);
   void add(StringRef Name, bool IsLibrary, const LinkLine::Input &Origin,
            StringRef Script, unsigned Depth);
   std::optional<std::string> findLibrary(StringRef Name, bool IsStatic) const;

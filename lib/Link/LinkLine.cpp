@@ -23,7 +23,8 @@ enum class Id : uint8_t {
   NoWholeArchive, PushState, PopState,
   // The rest take a value.
   Output, Library, SearchDirectory, Sysroot, RPathLink, Wrap, Script,
-  VersionScript, DependencyFile, RetainSymbols, Format, Plugin, Other,
+  VersionScript, DependencyFile, RetainSymbols, Format, Plugin, PluginOption,
+  Other,
   // clang-format on
 };
 
@@ -66,11 +67,12 @@ constexpr std::pair<Id, StringRef> Names[] = {
     {Id::RetainSymbols, "retain-symbols-file"},
     {Id::Format, "b format"},
     {Id::Plugin, "plugin"},
+    {Id::PluginOption, "plugin-opt"},
     {Id::Other,
      "A e F f h I m O P R u Y y z Map audit auxiliary defsym depaudit "
      "dynamic-linker dynamic-list entry exclude-libs export-dynamic-symbol "
      "export-dynamic-symbol-list filter fini hash-style init just-symbols "
-     "load-pass-plugin mllvm oformat out-implib plugin-opt reproduce "
+     "load-pass-plugin mllvm oformat out-implib reproduce "
      "require-defined rpath soname symbol-ordering-file trace-symbol "
      "undefined"},
 };
@@ -146,6 +148,7 @@ LinkLine LinkLine::parse(Strings Expanded) {
     case Id::VersionScript:   Line.VersionScripts.push_back({Value, Args}); break;
     case Id::DependencyFile:  Line.DependencyFiles.push_back(Args); break;
     case Id::Plugin:          Line.HasGccPlugin |= Opt->Value.contains("liblto_plugin"); break;
+    case Id::PluginOption:    Line.AsksForLto |= Opt->Value.starts_with("mcpu="); break;
     case Id::Other:           break;
       // clang-format on
     case Id::PopState:

@@ -54,7 +54,9 @@ struct LinkLine {
   bool IsShared = false;
   bool IsRelocatable = false;
   bool IsQuery = false;
+  /// GCC names its plugin in every link, and clang its options only for LTO.
   bool HasGccPlugin = false;
+  bool AsksForLto = false;
 };
 
 /// Changes to a link line, made without moving the arguments' indices.

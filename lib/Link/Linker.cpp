@@ -76,8 +76,12 @@ Expected<Status> Linker::linkPlainly() {
   Expected<Child> Running = Child::start(Cmd);
   if (!Running)
     return Running.takeError();
-  // The objects will have to say what a stripped output does not.
-  if (!Line.Stripping.empty() && !KeepsSymbols)
+  // While the linker works, read the objects if that will be needed: to rule
+  // out a rival of an archive's routine, or because the output's symbols will
+  // not tell whether one of them defines any.
+  In.scanArchives();
+  if (!In.definitions().empty() || !Line.Stripping.empty() || Line.AsksForLto ||
+      environment("COLLECT_GCC_OPTIONS").contains("'-flto"))
     In.scanObjects();
   OutputIsFinal = !KeepsSymbols;
   return Running->wait();

@@ -30,7 +30,6 @@ struct LinkPlan {
 };
 
 /// The BLAS symbols that the output defines, and the input that each came from.
-/// A definition with no file is one that the linker compiled, under LTO.
 using StaticRoutines = std::map<std::string, Definition>;
 
 /// Selects the symbols that planning and explaining look at.

@@ -49,8 +49,11 @@ static std::optional<std::string> askCrossClang(const std::string &Clang,
   return Path.contains('/') ? findProgram(Path) : std::nullopt;
 }
 
-static std::optional<std::string> findLikeCompiler(StringRef Name) {
-  Strings Directories = splitPathList(environment("COMPILER_PATH"));
+static std::optional<std::string> findLikeCompiler(StringRef Name,
+                                                   bool IsShim) {
+  // Under its own name, accel-ld may have been run by a script called ld there.
+  Strings Directories =
+      splitPathList(IsShim ? environment("COMPILER_PATH") : "");
   std::erase(Directories, "");
   if (std::optional<std::string> Found = findIn(Directories, Name))
     return Found;
@@ -71,6 +74,7 @@ Expected<std::string> accel::findRealLinker(StringRef InvokedAs,
                                             const LinkLine &Line,
                                             const Inputs &In) {
   std::string Name = path::filename(InvokedAs).str();
+  bool IsShim = Name == "ld" || Name.starts_with("ld.");
   if (llvm::is_contained<StringRef>({"bfd", "gold", "lld", "mold"}, Named)) {
     Name = ("ld." + Named).str();
   } else if (!Named.empty()) {
@@ -78,14 +82,14 @@ Expected<std::string> accel::findRealLinker(StringRef InvokedAs,
       return *Found;
     return makeError("cannot find the linker '" + Named +
                      "'; --accel-linker takes bfd, gold, lld, mold or a path");
-  } else if (Name != "ld" && !Name.starts_with("ld.")) {
+  } else if (!IsShim) {
     // Nothing names a linker. lld is the fastest that reads all but GCC's LTO.
-    std::optional<std::string> Lld = findLikeCompiler("ld.lld");
+    std::optional<std::string> Lld = findLikeCompiler("ld.lld", IsShim);
     if (Lld && !(Line.HasGccPlugin && In.hasGccLto()))
       return *Lld;
     Name = "ld";
   }
-  if (std::optional<std::string> Found = findLikeCompiler(Name))
+  if (std::optional<std::string> Found = findLikeCompiler(Name, IsShim))
     return *Found;
   return makeError("cannot find the linker " + Name +
                    " on PATH; install it, or name one with --accel-linker");

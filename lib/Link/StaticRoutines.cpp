@@ -13,6 +13,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 using namespace accel;
 
 static ArrayRef<Definition> candidatesFor(const Inputs &In,
@@ -55,40 +57,28 @@ static const Definition *pickTraced(StringRef Trace, const std::string &Name,
 Expected<StaticRoutines> accel::findStaticRoutines(const Module &Output,
                                                    bool HasSymbols, Inputs &In,
                                                    TraceLink Trace) {
-  std::map<std::string, const Symbol *> Defined;
+  std::set<std::string> Defined;
   for (const auto *Table : {&Output.DynamicSymbols, &Output.StaticSymbols})
     for (const Symbol &S : *Table)
       if (S.IsDefined && !S.isData() && isBlasName(S.Name))
-        Defined.try_emplace(S.Name, &S);
-  if (!HasSymbols) {
+        Defined.insert(S.Name);
+  if (!Defined.empty()) {
+    In.scanArchives();
     In.scanObjects();
-    for (const auto &[Name, Candidates] : In.definitions())
-      Defined.try_emplace(Name, nullptr);
   }
-  if (Defined.empty())
-    return StaticRoutines();
-
-  // Thousands of objects are not opened to confirm what an archive's index and
-  // the output agree on. A rival in one would fail the second link, not pass.
-  In.scanArchives();
-  bool ArchivesSuffice = llvm::all_of(Defined, [&](const auto &Entry) {
-    ArrayRef<Definition> Found = candidatesFor(In, Entry.first);
-    const Symbol *Linked = Entry.second;
-    return Linked && !Linked->isWeak() && Found.size() == 1 &&
-           Found[0].Native && Found[0].Native->Size == Linked->Size;
-  });
-  if (!ArchivesSuffice)
-    In.scanObjects();
+  // An object is always linked, and LTO may leave no symbol of what it inlines.
+  for (const auto &[Name, Candidates] : In.definitions())
+    if (!HasSymbols || (!Candidates.front().Native && !Output.findImport(Name)))
+      Defined.insert(Name);
 
   StaticRoutines Result;
   Strings Contested;
-  for (const auto &[Name, Linked] : Defined) {
+  for (const std::string &Name : Defined) {
     ArrayRef<Definition> Found = candidatesFor(In, Name);
-    if (Found.size() == 1 &&
-        (!Linked || !Found[0].Native || Found[0].Native->Size == Linked->Size))
-      Result[Name] = Found[0];
-    else if (!Found.empty() || (Linked && Name.ends_with('_')) ||
-             Name.starts_with("cblas_"))
+    // With no candidate it is a static function, or an alias made by --defsym.
+    if (Found.size() == 1 || (!Found.empty() && !Found.front().Native))
+      Result[Name] = Found.front();
+    else if (!Found.empty())
       Contested.push_back(Name);
   }
   if (Contested.empty())
@@ -101,12 +91,10 @@ Expected<StaticRoutines> accel::findStaticRoutines(const Module &Output,
   if (!Said)
     return Said.takeError();
   for (const std::string &Name : Contested) {
-    if (const Definition *Chosen =
-            pickTraced(*Said, Name, candidatesFor(In, Name)))
-      Result[Name] = *Chosen;
-    else if (StringRef(*Said).contains(": definition of " + Name + "\n") &&
-             !Output.findImport(Name))
-      Result[Name] = {};
+    const Definition *Chosen = pickTraced(*Said, Name, candidatesFor(In, Name));
+    if (!Chosen)
+      return makeError("the linker does not say which input defines " + Name);
+    Result[Name] = *Chosen;
   }
   return Result;
 }

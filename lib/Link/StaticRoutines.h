@@ -11,7 +11,8 @@ namespace accel {
 using TraceLink = llvm::function_ref<Expected<std::string>(Strings)>;
 
 /// \p HasSymbols says whether \p Output's .symtab is whole. If it is not, no
-/// archive on the line may define a BLAS routine.
+/// archive on the line may define a BLAS routine, and \p In must have scanned
+/// its objects.
 Expected<StaticRoutines> findStaticRoutines(const Module &Output,
                                             bool HasSymbols, Inputs &In,
                                             TraceLink Trace);

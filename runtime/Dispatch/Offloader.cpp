@@ -63,10 +63,10 @@ Refusal Offloader::start() {
     auto *New = new Engine(openDevice(Opts.Wanted), Opts.DeviceMemory);
     Stats.Device.publish({New->description().Index, New->description().Name});
     Started = New;
-    // Registered after the vendor's own handlers, so it runs before them.
-    on_exit(
-        [](int, void *Self) { static_cast<Offloader *>(Self)->beforeExit(); },
-        this);
+    // Registered after the vendor's own handlers, so it runs before them. If
+    // libraries' destructors come first, this library's runs it in time.
+    static Offloader *Self = this;
+    std::atexit([] { Self->beforeExit(); });
     return std::nullopt;
   });
 }
