@@ -1,3 +1,4 @@
+# Only the simulator is in the default build. utils/check builds test-depends.
 add_subdirectory(Simulator)
 
 add_executable(level3-check EXCLUDE_FROM_ALL Programs/Level3Check.cpp)
@@ -5,3 +6,24 @@ target_link_libraries(level3-check PRIVATE accel-core)
 add_library(plain-blas MODULE EXCLUDE_FROM_ALL Programs/PlainBlas.cpp)
 target_include_directories(plain-blas PRIVATE "${ACCEL_SOURCE_DIR}/lib")
 target_compile_options(plain-blas PRIVATE -O3 -fcx-limited-range)
+
+add_custom_target(test-depends)
+add_dependencies(test-depends level3-check plain-blas pipeline-bench)
+if(TARGET sim-cublas)
+  add_dependencies(test-depends sim-cublas-incomplete gpu-bench)
+endif()
+add_subdirectory(Unit)
+
+if(ACCEL_BUILD_TOOLS)
+  function(accel_add_suite name source linker)
+    configure_file(lit.site.cfg.py.in "suites/${name}/lit.site.cfg.py" @ONLY)
+  endfunction()
+
+  accel_add_suite(Unit Unit "")
+  foreach(suite Runtime Simulator Driver Inspect Build Extended)
+    accel_add_suite(${suite} ${suite} "")
+  endforeach()
+  foreach(linker bfd gold lld mold)
+    accel_add_suite(Link-${linker} Link ${linker})
+  endforeach()
+endif()

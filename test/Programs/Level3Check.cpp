@@ -6,7 +6,8 @@
 // HOST loaded as its BLAS, and compares each with REFERENCE's Fortran routine.
 // The operands are hostile: NaN wherever BLAS must not look, inputs read-only,
 // the last element against an unmapped page, and sometimes unmapped pages
-// between the columns.
+// between the columns. holes=0 maps those, for a host that reads a little too
+// far.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +33,7 @@ using Complex = std::complex<double>;
 static std::map<std::string, std::string> Settings{
     {"seed", "1"},    {"cases", "10"}, {"min", "1"},    {"max", "40"},
     {"routines", ""}, {"prefix", ""},  {"suffix", "_"}, {"upper", "0"},
-    {"bits", "32"},   {"alpha", ""},   {"beta", ""}};
+    {"bits", "32"},   {"alpha", ""},   {"beta", ""},    {"holes", "1"}};
 static std::mt19937 Random;
 
 static long number(const char *Name) { return std::stol(Settings.at(Name)); }
@@ -51,7 +52,7 @@ public:
     long Size = sizeOf(Element), Length = RowMajor ? Columns : Rows;
     long Count = std::max(RowMajor ? Rows : Columns, 1L);
     long Whole = (Length * Size / Page + 1) * Page;
-    HasHoles = Hostile && pick(0, 3) == 0;
+    HasHoles = Hostile && number("holes") && pick(0, 3) == 0;
     Ld = HasHoles
              ? (Whole + Page) / Size
              : std::max(Length, 1L) + (Hostile ? pick(0, 1) * pick(1, 9) : 0);
@@ -62,7 +63,7 @@ public:
                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     std::memset(Base, 0xff, Bytes);
     Data = Base + Bytes - Page - Used - Slack;
-    for (long I = HasHoles ? 0 : Count - 1; I < Count; ++I)
+    for (long I = HasHoles ? 0 : Count - 1; I < Count && number("holes"); ++I)
       Holes.push_back(Data + (I * Ld + Length) * Size + Slack);
     protect(PROT_READ | PROT_WRITE);
   }

@@ -30,3 +30,6 @@ function(accel_add_simulated_cublas target directory)
 endfunction()
 
 accel_add_simulated_cublas(sim-cublas cuda-sim)
+accel_add_simulated_cublas(sim-cublas-incomplete cuda-sim-incomplete EXCLUDE_FROM_ALL)
+target_link_options(sim-cublas-incomplete PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/incomplete.map")

@@ -1,0 +1,78 @@
+"""The configuration of every lit suite. docs/testing.md explains it."""
+
+import os
+import shutil
+import sys
+from importlib import import_module
+
+import lit.formats
+
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+build = config.build_dir
+inputs = f"{config.source_dir}/test/Inputs"
+libdir = "/usr/lib/x86_64-linux-gnu"
+simulator = f"{build}/cuda-sim"
+
+sys.dont_write_bytecode = True
+sys.path.append(f"{config.source_dir}/test")
+config.suffixes = [".test"]
+config.test_format = import_module("strict_shell").StrictShell()
+if config.name == "Unit":
+    config.test_source_root = config.test_exec_root
+    config.test_format = lit.formats.GoogleTest(".", "-tests")
+
+path = os.pathsep.join([f"{build}/bin", f"{build}/test", config.llvm_tools,
+                        "/usr/bin", "/bin", os.environ["PATH"]])
+config.environment.update(
+    PATH=path, LC_ALL="C", OPENBLAS_NUM_THREADS="1",
+    POCL_CACHE_DIR=f"{build}/pocl-cache")
+for name in ("LD_LIBRARY_PATH", "LIBRARY_PATH", "LD_PRELOAD"):
+    config.environment.pop(name, None)
+for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+use_linker = f" -fuse-ld={config.linker}" if config.linker else ""
+expect = f"{sys.executable} {inputs}/expect_calls.py"
+config.substitutions += [
+    ("%offload", f"%sim ACCEL_OFFLOAD=always {expect}"),
+    ("%sim", f"env LD_LIBRARY_PATH={simulator}"),
+    # A real card, if there is one, is hidden.
+    ("%nogpu", "env CUDA_VISIBLE_DEVICES= ACCEL_BACKEND=cuda"),
+    ("%opencl", "env ACCEL_BACKEND=opencl"),
+    ("%expect", expect),
+    ("%level3", "accel run level3-check %refblas %refblas"),
+    ("%refblas", f"{libdir}/blas/libblas.so.3"),
+    ("%reflibs", f"-L{libdir}/blas -L{libdir}/lapack -Wl,--disable-new-dtags"
+                 f",-rpath,{libdir}/blas:{libdir}/lapack"),
+    ("%libdir", libdir),
+    ("%inputs", inputs),
+    ("%program", f"{inputs}/main.c {inputs}/multiply.c"),
+    ("%multiply", f"{inputs}/multiply.c"),
+    ("%main", f"{inputs}/main.c"),
+    ("%toyblas", f"{inputs}/toy-blas.c"),
+    ("%cuda_include", config.cuda_include),
+    ("%cc", f"accelcc -I{inputs}{use_linker}"),
+    ("%cxx", f"accelcxx -I{inputs}{use_linker}"),
+    ("%fc", f"accelfc{use_linker}"),
+    ("%plaincc", f"cc -I{inputs}{use_linker}"),
+    ("%linker", config.linker),
+    ("%python", sys.executable),
+    ("%root", config.source_dir),
+    ("%build", build),
+]
+
+features = {
+    "simulator": os.path.exists(f"{simulator}/libcuda.so.1"),
+    "opencl": config.has_opencl,
+    "root": os.geteuid() == 0,
+    config.linker: bool(config.linker),
+}
+for tool in ("micromamba", "bazel", "aarch64-linux-gnu-gcc"):
+    features[tool] = shutil.which(tool, path=path) is not None
+config.available_features.update(k for k, v in features.items() if v)
+
+if config.name != "Unit" and not features["simulator"]:
+    lit_config.fatal("the tests need the CUDA simulator, which needs the CUDA "
+                     "headers and a static OpenBLAS; see docs/install.md")
