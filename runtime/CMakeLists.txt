@@ -77,7 +77,6 @@ if(ACCEL_SANITIZE)
   target_link_options(accel-core PUBLIC ${sanitize})
 else()
   # The program may have loaded an older C++ library, or none.
-  target_link_options(accel-rt PRIVATE
-    -static-libstdc++ -static-libgcc LINKER:-z,defs)
+  target_link_options(accel-rt PRIVATE ${ACCEL_STATIC_CXX} LINKER:-z,defs)
 endif()
 install(TARGETS accel-rt LIBRARY DESTINATION lib NAMELINK_SKIP)

@@ -41,6 +41,7 @@ public:
 
 private:
   void start();
+  void makeCurrent();
   int attribute(CUdevice_attribute Which) const;
   int capability() const;
   Profile estimateRates() const;
@@ -52,6 +53,8 @@ private:
   const CudaDriver Cu;
   CUdevice Card = 0;
   CUcontext Context = nullptr;
+  /// The caller's, while the context is current.
+  CUstreamCaptureMode CaptureMode = CU_STREAM_CAPTURE_MODE_RELAXED;
   std::array<CUstream, 3> Streams{};
   std::vector<CUevent> Events;
   std::optional<Cublas> Blas;
@@ -77,7 +80,7 @@ CudaDevice::CudaDevice(CudaDriver Driver, int Index) : Cu(std::move(Driver)) {
 
   bool IsCurrent = false;
   try {
-    ACCEL_CU(cuCtxPushCurrent, Context);
+    makeCurrent();
     IsCurrent = true;
     start();
     leave();
@@ -149,17 +152,31 @@ unsigned long long CudaDevice::sentinelId() const {
   return Id;
 }
 
-void CudaDevice::enter() {
-  // A reset frees the pinned memory and the streams, whoever has retained the
-  // context. Buffer identities are never reused within a process.
-  if (sentinelId() != SentinelId)
-    throw DeviceError{Reason::Fault,
-                      "the program reset the device; call cudaDeviceReset only "
-                      "after the last BLAS call"};
+void CudaDevice::makeCurrent() {
   ACCEL_CU(cuCtxPushCurrent, Context);
+  // If the program is capturing a graph, on any thread, an allocation or a
+  // query in the default mode would fail and spoil the capture.
+  CaptureMode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  Cu.cuThreadExchangeStreamCaptureMode(&CaptureMode);
+}
+
+void CudaDevice::enter() {
+  makeCurrent();
+  try {
+    // A reset frees the pinned memory and the streams, whoever has retained the
+    // context. Buffer identities are never reused within a process.
+    if (sentinelId() != SentinelId)
+      throw DeviceError{Reason::Fault,
+                        "the program reset the device; call cudaDeviceReset "
+                        "only after the last BLAS call"};
+  } catch (...) {
+    leave();
+    throw;
+  }
 }
 
 void CudaDevice::leave() noexcept {
+  Cu.cuThreadExchangeStreamCaptureMode(&CaptureMode);
   CUcontext Popped = nullptr;
   Cu.cuCtxPopCurrent(&Popped);
 }

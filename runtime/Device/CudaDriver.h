@@ -29,6 +29,7 @@ struct CudaDriver {
   ACCEL_IMPORT(cuDevicePrimaryCtxRelease)
   ACCEL_IMPORT(cuCtxPushCurrent)
   ACCEL_IMPORT(cuCtxPopCurrent)
+  ACCEL_IMPORT(cuThreadExchangeStreamCaptureMode)
   ACCEL_IMPORT(cuMemGetInfo)
   ACCEL_IMPORT(cuMemAlloc)
   ACCEL_IMPORT(cuMemFree)

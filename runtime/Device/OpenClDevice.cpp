@@ -11,6 +11,7 @@
 #include "Device/Clblast.h"
 
 #include <csignal>
+#include <utility>
 #include <vector>
 
 using namespace accel;
@@ -28,6 +29,7 @@ struct OpenCl {
   ACCEL_IMPORT(clReleaseMemObject)
   ACCEL_IMPORT(clEnqueueMapBuffer)
   ACCEL_IMPORT(clEnqueueUnmapMemObject)
+  ACCEL_IMPORT(clEnqueueWriteBuffer)
   ACCEL_IMPORT(clEnqueueWriteBufferRect)
   ACCEL_IMPORT(clEnqueueReadBufferRect)
   ACCEL_IMPORT(clEnqueueMarkerWithWaitList)
@@ -87,6 +89,8 @@ private:
   cl_context Context = nullptr;
   cl_command_queue Commands = nullptr;
   std::vector<cl_event> Events;
+  /// The event of a copy that has not been recorded yet.
+  cl_event LastCopy = nullptr;
   cl_mem Arena = nullptr;
   cl_mem PinnedBuffer = nullptr;
   void *Pinned = nullptr;
@@ -157,7 +161,11 @@ bool OpenClDevice::replaceBuffer(cl_mem &Buffer, cl_mem_flags Flags,
 }
 
 bool OpenClDevice::resizeArena(size_t Bytes) {
-  return replaceBuffer(Arena, CL_MEM_READ_WRITE, Bytes);
+  // Drivers find the memory at a buffer's first use.
+  const char Byte = 0;
+  return replaceBuffer(Arena, CL_MEM_READ_WRITE, Bytes) &&
+         Cl.clEnqueueWriteBuffer(Commands, Arena, CL_TRUE, 0, 1, &Byte, 0,
+                                 nullptr, nullptr) == CL_SUCCESS;
 }
 
 std::byte *OpenClDevice::resizePinned(size_t Bytes) {
@@ -178,7 +186,8 @@ void OpenClDevice::copy(Function Enqueue, const Copy &C) {
   const size_t DeviceOrigin[] = {C.Offset, 0, 0}, HostOrigin[] = {0, 0, 0};
   const size_t Region[] = {C.Width, C.Count, 1};
   check(Enqueue(Commands, Arena, CL_FALSE, DeviceOrigin, HostOrigin, Region,
-                C.DevicePitch, 0, C.HostPitch, 0, C.Host, 0, nullptr, nullptr),
+                C.DevicePitch, 0, C.HostPitch, 0, C.Host, 0, nullptr,
+                &LastCopy),
         "a copy");
 }
 
@@ -188,7 +197,10 @@ void OpenClDevice::record(Queue, Event E) {
   cl_event &Handle = Events[size_t(E)];
   if (Handle)
     ACCEL_CL(clReleaseEvent, Handle);
-  ACCEL_CL(clEnqueueMarkerWithWaitList, Commands, 0, nullptr, &Handle);
+  // A marker may complete although the copy before it has failed.
+  Handle = std::exchange(LastCopy, nullptr);
+  if (!Handle)
+    ACCEL_CL(clEnqueueMarkerWithWaitList, Commands, 0, nullptr, &Handle);
   ACCEL_CL(clFlush, Commands);
 }
 

@@ -6,11 +6,24 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 using namespace accel;
 
 constexpr size_t NeededBytes = 1 << 20;
 constexpr size_t SpareBytes = 8 << 20;
 constexpr size_t GuardBytes = 64 << 10;
+
+bool accel::roundsToNearest() {
+#ifdef __SSE2__
+  // fegetround reads the x87's mode, and a program may have set only this one.
+  return _MM_GET_ROUNDING_MODE() == _MM_ROUND_NEAREST;
+#else
+  return std::fegetround() == FE_TONEAREST;
+#endif
+}
 
 static bool hasAmpleStack() {
   // For the main thread, glibc reads /proc to answer, so it is asked once.

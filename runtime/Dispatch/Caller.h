@@ -39,6 +39,9 @@ private:
   std::fenv_t Environment{};
 };
 
+/// Whether the calling thread's arithmetic rounds to nearest.
+bool roundsToNearest();
+
 /// Runs \p Work, which must not throw, on this thread: on its own stack if that
 /// has room for a driver, and otherwise on a larger one. Returns false if there
 /// is no memory for that.

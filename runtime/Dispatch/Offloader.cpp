@@ -6,8 +6,14 @@
 #include "Dispatch/Caller.h"
 
 #include <cstdlib>
+#include <utility>
 
 using namespace accel;
+
+/// When to stop waiting for a lock that may never be released.
+static auto afterPatience() {
+  return std::chrono::system_clock::now() + std::chrono::seconds(10);
+}
 
 void Offloader::complain(const DeviceError &Error) {
   if (Error.Why == Reason::Exiting)
@@ -30,11 +36,15 @@ template <class Function> Refusal Offloader::exclusively(Function Work) {
   if (loss())
     return loss();
   Touched = true;
-  // Left to choose, a thread does better to compute than to queue.
   std::unique_lock Lock(Mutex, std::defer_lock);
-  if (Opts.isForced() || Opts.RequireDevice)
+  if (!Opts.isForced() && !Opts.RequireDevice)
+    Lock.try_lock(); // Left to choose, a thread does better to compute than
+                     // queue.
+  else if (Started)
     Lock.lock();
-  else if (!Lock.try_lock())
+  else // In a constructor, this thread holds the lock that start-up needs.
+    Lock.try_lock_until(afterPatience());
+  if (!Lock)
     return Reason::Busy;
   if (loss())
     return loss();
@@ -60,13 +70,11 @@ Refusal Offloader::start() {
   return exclusively([&]() -> Refusal {
     if (Started)
       return std::nullopt;
+    watchForExit();
     auto *New = new Engine(openDevice(Opts.Wanted), Opts.DeviceMemory);
     Stats.Device.publish({New->description().Index, New->description().Name});
     Started = New;
-    // Registered after the vendor's own handlers, so it runs before them. If
-    // libraries' destructors come first, this library's runs it in time.
-    static Offloader *Self = this;
-    std::atexit([] { Self->beforeExit(); });
+    watchForExit();
     return std::nullopt;
   });
 }
@@ -80,8 +88,11 @@ Refusal Offloader::run(const Call &C, Engine::Progress &Done) {
                                          "and c routines can use it"});
       return Reason::Unsupported;
     }
-    if (E.run(C, Done, Stats))
+    if (E.run(C, Done, Stats)) {
+      if (!std::exchange(HasRun[C.routine()], true))
+        watchForExit();
       return std::nullopt;
+    }
     complain({Reason::NoMemory,
               format("%s of %ld x %ld x %ld does not fit in the device and "
                      "pinned memory that can be had; %s",
@@ -92,13 +103,21 @@ Refusal Offloader::run(const Call &C, Engine::Progress &Done) {
   });
 }
 
+/// Exit handlers run newest first, and cuBLAS registers its own when it loads
+/// and again when it first needs a cache. So ours is registered after each such
+/// moment. If libraries' destructors come first, this library's runs it in
+/// time.
+void Offloader::watchForExit() {
+  static Offloader *Self = this;
+  std::atexit([] { Self->beforeExit(); });
+}
+
 void Offloader::beforeExit() {
   int None = -1;
   // Let another thread's call end before the vendor's library is torn down. It
   // may be this thread's own, if a signal handler called exit, so not for ever.
   if (Loss.compare_exchange_strong(None, int(Reason::Exiting)) &&
-      Mutex.try_lock_until(std::chrono::system_clock::now() +
-                           std::chrono::seconds(5)))
+      Mutex.try_lock_until(afterPatience()))
     Mutex.unlock();
 }
 

@@ -38,11 +38,13 @@ public:
 
 private:
   template <class Function> Refusal exclusively(Function Work);
+  void watchForExit();
   void beforeExit();
 
   const Options &Opts;
   Statistics &Stats;
   std::timed_mutex Mutex;
+  std::array<bool, Routines.size()> HasRun{};
   /// Set before Mutex is first taken, so a child that sees it clear is safe.
   std::atomic<bool> Touched = false;
   std::atomic<int> Loss = -1;

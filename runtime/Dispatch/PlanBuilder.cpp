@@ -39,7 +39,9 @@ static std::vector<Rect> missingParts(Rect Wanted,
 PlanBuilder::PlanBuilder(const Operation &Whole, const Blocking &Blocks)
     : Whole(Whole) {
   int64_t Offset = 0;
-  for (Operand Op : AllOperands) {
+  // CLBlast's trmm and trsm copy the arena from its start to their output's
+  // end.
+  for (Operand Op : {OpC, OpA, OpB}) {
     Allotment Room = Blocks.Allotments[Op];
     Windows[Op].resize(Room.Buffers);
     for (Window &W : Windows[Op])

@@ -80,7 +80,7 @@ Refusal Runtime::place(const std::optional<Call> &C, size_t Routine) {
   if (Refusal Why = screen(C, Routine, Opts); Why || !C)
     return Why;
   // Interval arithmetic relies on directed rounding, which no device honours.
-  if (!Opts.isForced() && std::fegetround() != FE_TONEAREST)
+  if (!Opts.isForced() && !roundsToNearest())
     return Reason::Rounding;
 
   CallerState Saved;

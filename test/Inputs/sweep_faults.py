@@ -29,15 +29,15 @@ def main():
         calls = json.load(file)["calls"]
 
     stages = set()
-    # The last call only pops the context, after the result is complete.
-    for fail_at in range(1, calls):
+    # The last two calls only leave the context, after the result is complete.
+    for fail_at in range(1, calls - 1):
         report, stderr = run(fail_at)
         reasons = report["routines"][0]["host_reasons"]
         assert reasons == {"device-fault": 1}, (fail_at, report)
         assert stderr.count("\n") == 1, (fail_at, stderr)
         stages.add(report["bytes_from_device"])
     assert len(stages) > 3, "the run has too few commits to be a test"
-    print(f"{calls - 1} faults survived")
+    print(f"{calls - 2} faults survived")
 
 
 if __name__ == "__main__":

@@ -69,6 +69,8 @@ static cublasStatus_t simulate(const char *Name,
     return CUBLAS_STATUS_SUCCESS;
   case CUDA_ERROR_INVALID_VALUE:
     return CUBLAS_STATUS_INVALID_VALUE;
+  case CUDA_ERROR_OUT_OF_MEMORY:
+    return CUBLAS_STATUS_ALLOC_FAILED;
   case CUDA_ERROR_LAUNCH_FAILED:
     return CUBLAS_STATUS_EXECUTION_FAILED;
   default:
@@ -180,6 +182,9 @@ static cublasStatus_t submit(cublasHandle_t Handle, Request R) {
     }
     if (R.C.span(1) == 0)
       return CUDA_SUCCESS;
+
+    static std::once_flag FirstKernel;
+    std::call_once(FirstKernel, Machine::dependOnExitOrder);
 
     // The scalars are read now, and the matrices when the kernel runs.
     alignas(16) ScalarBytes Alpha{}, Beta{};
@@ -353,6 +358,8 @@ cublasStatus_t cublasCreate(cublasHandle_t *Handle) {
     if (setting("DRIVER", 13000) < 13000 || setting("CAPABILITY", 90) < 75)
       return M.reject("the driver or the card is too old",
                       CUDA_ERROR_NOT_SUPPORTED);
+    if (M.MemoryPerDevice == 0)
+      return CUDA_ERROR_OUT_OF_MEMORY;
     *Handle = &Handles.emplace_back(
         cublasContext{M.current(), M.current()->Epoch, nullptr});
     return CUDA_SUCCESS;

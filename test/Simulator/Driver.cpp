@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 using namespace accel::sim;
 
@@ -272,6 +273,8 @@ CUresult cuMemFreeHost(void *Address) {
 CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
                                 void **Results, CUdeviceptr Address) {
   SIMULATE({
+    if (!M.current())
+      return noContext(M);
     if (Count != 1 || *Which != CU_POINTER_ATTRIBUTE_BUFFER_ID)
       return M.reject("this attribute is not simulated");
     const Allocation *A = M.find(Address, 1);
@@ -307,6 +310,16 @@ CUresult cuStreamCreate(CUstream *Stream, unsigned Flags) {
       return M.reject("only non-blocking streams are simulated");
     return M.current() ? give(Stream, M.createStream()) : noContext(M);
   });
+}
+
+// Capture records nothing here. It only forbids what real capture forbids.
+CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode Mode) {
+  SIMULATE(
+      { return give(&M.IsCapturing, Mode == CU_STREAM_CAPTURE_MODE_GLOBAL); });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
+  SIMULATE({ return give(Mode, std::exchange(Machine::CaptureMode, *Mode)); });
 }
 
 CUresult cuStreamSynchronize(CUstream Handle) {

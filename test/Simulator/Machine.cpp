@@ -15,6 +15,8 @@ long accel::sim::setting(const char *Name, long Default) {
   return Value && *Value ? std::strtol(Value, nullptr, 10) : Default;
 }
 
+thread_local CUstreamCaptureMode Machine::CaptureMode;
+
 double cudaSimNow() { return Machine::get().Clock.now(); }
 
 Machine::Machine()
@@ -55,6 +57,11 @@ CUresult Machine::call(const char *Name,
   if (!Initialized && std::strcmp(Name, "cuInit") != 0 &&
       std::strcmp(Name, "cuDriverGetVersion") != 0)
     return reject("called before cuInit", CUDA_ERROR_NOT_INITIALIZED);
+  std::string_view Call = Name;
+  if (IsCapturing && CaptureMode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+      (Call.starts_with("cuMemAlloc") || Call == "cuEventQuery"))
+    return reject("called during a capture",
+                  CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   return Body();
 }
 
@@ -64,6 +71,11 @@ CUresult Machine::initialize() {
   if (Initialized.exchange(true))
     return CUDA_SUCCESS;
   pthread_atfork(nullptr, nullptr, [] { get().Forked = true; });
+  dependOnExitOrder();
+  return CUDA_SUCCESS;
+}
+
+void Machine::dependOnExitOrder() {
   std::atexit([] {
     Machine &Self = get();
     if (Self.Forked)
@@ -72,7 +84,6 @@ CUresult Machine::initialize() {
     Self.ShutDown = true;
     Self.writeStatistics();
   });
-  return CUDA_SUCCESS;
 }
 
 void Machine::writeStatistics() const {

@@ -113,6 +113,11 @@ public:
   void complete(const CUevent_st &Point);
   void completeAll();
 
+  /// Notes that the library has made a static object, which exit will destroy.
+  static void dependOnExitOrder();
+
+  static thread_local CUstreamCaptureMode CaptureMode;
+  bool IsCapturing = false;
   HostClock Clock;
   const size_t MemoryPerDevice = setting("MEMORY", 81920) << 20;
 

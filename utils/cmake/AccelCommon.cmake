@@ -27,6 +27,14 @@ if(ACCEL_WERROR)
 endif()
 add_link_options(LINKER:--gc-sections,--as-needed)
 
+# Red Hat's systems have the static C++ library only as an extra package.
+include(CheckLinkerFlag)
+set(ACCEL_STATIC_CXX -static-libstdc++ -static-libgcc)
+check_linker_flag(CXX "${ACCEL_STATIC_CXX}" ACCEL_HAVE_STATIC_CXX)
+if(NOT ACCEL_HAVE_STATIC_CXX)
+  set(ACCEL_STATIC_CXX "")
+endif()
+
 # The build tree has the installed tree's layout, since the programs find each
 # other by relative paths. That is also why these directories are not options.
 set(ACCEL_BIN_DIR "${CMAKE_BINARY_DIR}/bin")
