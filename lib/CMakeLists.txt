@@ -4,13 +4,19 @@ add_library(accel-tools STATIC
   Driver/Wrap.cpp
   Elf/Archive.cpp
   Elf/Closure.cpp
+  Elf/CodeScan.cpp
+  Elf/Image.cpp
   Elf/LtoSymbols.cpp
   Elf/Module.cpp
   Elf/ObjectWriter.cpp
   Elf/Rename.cpp
   Link/BlindSpots.cpp
   Link/Check.cpp
+  Link/Conflicts.cpp
+  Link/Diagnosis.cpp
+  Link/DoubleInit.cpp
   Link/Explain.cpp
+  Link/Guard.cpp
   Link/Inputs.cpp
   Link/Inspect.cpp
   Link/LinkLine.cpp
@@ -18,8 +24,11 @@ add_library(accel-tools STATIC
   Link/Plan.cpp
   Link/RealLinker.cpp
   Link/Record.cpp
+  Link/Relinker.cpp
+  Link/Repair.cpp
   Link/Rewrite.cpp
   Link/Script.cpp
+  Link/SplitState.cpp
   Link/StaticRoutines.cpp
   Link/ThunkObject.cpp
   Support/BuildOptions.cpp

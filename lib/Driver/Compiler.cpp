@@ -129,17 +129,6 @@ static bool isLinkedModule(const Twine &Path) {
           Magic == llvm::file_magic::elf_shared_object);
 }
 
-static Expected<Status> runToEnd(Command Cmd, bool MayBeTooLong) {
-  Scratch Files;
-  if (MayBeTooLong)
-    if (Error E = Cmd.shorten(Files))
-      return E;
-  Expected<Child> Running = Child::start(Cmd);
-  if (!Running)
-    return Running.takeError();
-  return Running->wait();
-}
-
 Expected<Status> accel::runCompiler(StringRef InvokedAs,
                                     ArrayRef<std::string> Args) {
   const Language &L = languageOf(InvokedAs);
@@ -160,7 +149,7 @@ Expected<Status> accel::runCompiler(StringRef InvokedAs,
   if (MayLink)
     routeLinks(Call->Options);
   if (!MayLink || Receipt::isRequested())
-    return Call->WasRewritten ? runToEnd(*Cmd, true) : execute(*Cmd);
+    return becomeOrRun(*Cmd, Call->WasRewritten);
 
   std::string Output = outputOf(Call->Expanded);
   auto Before = stampOf(Output);

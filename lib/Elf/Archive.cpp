@@ -8,6 +8,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 using namespace accel;
 
 Archive::Archive() = default;
@@ -37,6 +39,7 @@ memberOf(const llvm::object::Archive::Child &Child) {
 Expected<std::vector<Archive::Member>>
 Archive::findDefiners(SymbolFilter Keep) const {
   std::vector<Member> Found;
+  std::set<uint64_t> Seen;
   for (const llvm::object::Archive::Symbol &Entry : Parsed->symbols()) {
     if (!Keep(Entry.getName()))
       continue;
@@ -46,7 +49,7 @@ Archive::findDefiners(SymbolFilter Keep) const {
     Expected<Member> Definer = memberOf(*Child);
     if (!Definer)
       return Definer.takeError();
-    if (std::ranges::count(Found, Definer->Offset, &Member::Offset) == 0)
+    if (Seen.insert(Definer->Offset).second)
       Found.push_back(*Definer);
   }
   return Found;

@@ -16,21 +16,37 @@
 using namespace accel;
 using llvm::expectedToOptional;
 
-/// Each entry is a name, a group's name, a kind and 13 more bytes.
-static void readGccTable(StringRef Table, SymbolFilter Keep, Strings &Found) {
+static Symbol definition(StringRef Name, bool IsWeak, bool IsInline,
+                         bool IsFunction) {
+  using namespace llvm::ELF;
+  return {{.Type = IsFunction ? STT_FUNC : STT_OBJECT,
+           .Binding = IsWeak ? STB_WEAK : STB_GLOBAL,
+           .IsDefined = true,
+           .IsInline = IsInline},
+          Name.str(),
+          ""};
+}
+
+/// Each entry is a name, a group's name, a kind and 13 more bytes. It does not
+/// say what is a function, so an inline symbol is taken for shared data.
+static void readGccTable(StringRef Table, SymbolFilter Keep,
+                         std::vector<Symbol> &Found) {
   constexpr char Definition = 0, WeakDefinition = 1;
   while (!Table.empty()) {
     auto [Name, Rest] = Table.split('\0');
+    bool IsInline = !Rest.starts_with(StringRef("", 1));
     Rest = Rest.split('\0').second;
     if (!Rest.empty() && (Rest[0] == Definition || Rest[0] == WeakDefinition) &&
         Keep(Name))
-      Found.emplace_back(Name);
+      Found.push_back(
+          definition(Name, Rest[0] == WeakDefinition, IsInline, !IsInline));
     Table = Rest.substr(14);
   }
 }
 
-static Strings gccDefinitions(const std::string &Aligned, SymbolFilter Keep) {
-  Strings Found;
+static std::vector<Symbol> gccDefinitions(const std::string &Aligned,
+                                          SymbolFilter Keep) {
+  std::vector<Symbol> Found;
   auto File = expectedToOptional(llvm::object::ELF64LEFile::create(Aligned));
   auto Sections = File ? expectedToOptional(File->sections()) : std::nullopt;
   if (!File || !Sections)
@@ -62,7 +78,8 @@ static StringRef findBlob(StringRef Bitcode, unsigned Id) {
   return "";
 }
 
-static Strings llvmDefinitions(StringRef Bitcode, SymbolFilter Keep) {
+static std::vector<Symbol> llvmDefinitions(StringRef Bitcode,
+                                           SymbolFilter Keep) {
   namespace storage = llvm::irsymtab::storage;
   StringRef Table = findBlob(Bitcode, llvm::bitc::SYMTAB_BLOCK_ID);
   StringRef Names = findBlob(Bitcode, llvm::bitc::STRTAB_BLOCK_ID);
@@ -72,18 +89,21 @@ static Strings llvmDefinitions(StringRef Bitcode, SymbolFilter Keep) {
       Header->Symbols.Offset + Header->Symbols.Size * sizeof(storage::Symbol) >
           Table.size())
     return {};
-  Strings Found;
+  std::vector<Symbol> Found;
   for (const storage::Symbol &S : Header->Symbols.get(Table)) {
     auto Has = [&](unsigned Bit) { return (S.Flags >> Bit & 1) != 0; };
     StringRef Name = Names.substr(S.Name.Offset, S.Name.Size);
     if (Has(storage::Symbol::FB_global) &&
         !Has(storage::Symbol::FB_undefined) && Keep(Name))
-      Found.emplace_back(Name);
+      Found.push_back(definition(Name, Has(storage::Symbol::FB_weak),
+                                 int(S.ComdatIndex) >= 0,
+                                 Has(storage::Symbol::FB_executable)));
   }
   return Found;
 }
 
-Strings accel::ltoDefinitions(StringRef Contents, SymbolFilter Keep) {
+std::vector<Symbol> accel::ltoDefinitions(StringRef Contents,
+                                          SymbolFilter Keep) {
   return Contents.starts_with("BC\xc0\xde")
              ? llvmDefinitions(Contents, Keep)
              : gccDefinitions(Contents.str(), Keep);

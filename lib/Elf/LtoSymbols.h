@@ -7,9 +7,10 @@
 
 namespace accel {
 
-/// The functions that \p Contents, which is LLVM bitcode or an object compiled
+/// The symbols that \p Contents, which is LLVM bitcode or an object compiled
 /// by gcc -flto, defines for others. Empty if it is neither, or is damaged.
-Strings ltoDefinitions(StringRef Contents, SymbolFilter Keep);
+/// Their sizes are not known.
+std::vector<Symbol> ltoDefinitions(StringRef Contents, SymbolFilter Keep);
 
 } // namespace accel
 

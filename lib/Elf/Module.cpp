@@ -134,9 +134,10 @@ Error Reader<ELFT>::readSymbols(const Section &S, std::vector<Symbol> &Table) {
       continue;
     if (S.sh_type == SHT_DYNSYM)
       Kept[&Raw - Symbols.data()] = Table.size();
-    Table.push_back({Name.str(), "", Raw.st_size, Raw.getType(),
-                     Raw.getBinding(), Raw.getVisibility(),
-                     !Raw.isUndefined()});
+    Table.push_back({SymbolTraits::of(Raw), Name.str(), ""});
+    Table.back().IsInline =
+        Raw.st_shndx < std::min<size_t>(Sections.size(), SHN_LORESERVE) &&
+        (Sections[Raw.st_shndx].sh_flags & SHF_GROUP);
   }
   return Error::success();
 }
@@ -199,6 +200,10 @@ template <class ELFT> Error Reader<ELFT>::readSection(const Section &S) {
     return readSymbols(S, Result.StaticSymbols);
   case SHT_NOTE:
     return readNote(S);
+  case SHT_INIT_ARRAY:
+  case SHT_FINI_ARRAY:
+    Result.HasInitializers = true;
+    return Error::success();
   default:
     if (S.sh_flags & SHF_EXCLUDE)
       if (auto Name = llvm::expectedToOptional(File.getSectionName(S)))

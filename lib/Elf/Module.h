@@ -13,18 +13,25 @@
 
 namespace accel {
 
-struct Symbol {
-  std::string Name;
-  /// Empty if the symbol has none.
-  std::string Version;
+struct SymbolTraits {
+  template <class Raw> static SymbolTraits of(const Raw &S) {
+    return {S.st_size,         S.getType(),      S.getBinding(),
+            S.getVisibility(), !S.isUndefined(), S.isCommon()};
+  }
+
   uint64_t Size = 0;
   uint8_t Type = 0;
   uint8_t Binding = 0;
   uint8_t Visibility = 0;
   bool IsDefined = false;
+  // These two are known only in an object.
+  bool IsCommon = false;
+  /// Every object that uses it has a copy, of which the linker keeps one.
+  bool IsInline = false;
   /// The module reaches this definition through the dynamic loader.
   bool IsRelocated = false;
 
+  bool isStrong() const { return Binding == llvm::ELF::STB_GLOBAL; }
   bool isWeak() const { return Binding == llvm::ELF::STB_WEAK; }
   bool isLocal() const { return Binding == llvm::ELF::STB_LOCAL; }
   bool isImported() const { return !IsDefined || IsRelocated; }
@@ -32,6 +39,12 @@ struct Symbol {
     return Type == llvm::ELF::STT_OBJECT || Type == llvm::ELF::STT_TLS ||
            Type == llvm::ELF::STT_COMMON;
   }
+};
+
+struct Symbol : SymbolTraits {
+  std::string Name;
+  /// Empty if the symbol has none.
+  std::string Version;
 };
 
 /// What two files must share to be linked or loaded together.
@@ -65,6 +78,8 @@ struct Module {
   std::vector<Symbol> StaticSymbols;
   /// It holds GCC's intermediate code, from which an LTO link builds it anew.
   bool HasGccLto = false;
+  /// It has constructors or destructors.
+  bool HasInitializers = false;
   /// The contents of accel's note.
   std::optional<std::string> Note;
 

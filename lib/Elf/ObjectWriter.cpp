@@ -35,12 +35,15 @@ auto ObjectWriter::addSection(const Twine &Name, uint32_t Type, uint64_t Flags,
 }
 
 auto ObjectWriter::addSymbol(const Twine &Name, SectionId Where,
-                             uint8_t Binding, uint8_t Visibility) -> SymbolId {
+                             uint8_t Binding, uint8_t Visibility,
+                             bool IsThreadLocal) -> SymbolId {
   const Section &Home = Sections[size_t(Where)];
   uint8_t Type = Home.Header.sh_flags & SHF_EXECINSTR ? STT_FUNC : STT_OBJECT;
   Elf64_Sym Entry{0, 0, Visibility, uint16_t(Where), 0, Home.Contents.size()};
   Entry.setBindingAndType(
       Binding, Where == SectionId::Undefined ? uint8_t(STT_NOTYPE) : Type);
+  if (IsThreadLocal)
+    Entry.setType(STT_TLS);
   Symbols.push_back({Name.str(), Entry});
   return SymbolId(Symbols.size() - 1);
 }

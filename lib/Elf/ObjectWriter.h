@@ -21,7 +21,7 @@ public:
 
   /// Adds a symbol that spans \p Section, or an undefined one.
   SymbolId addSymbol(const Twine &Name, SectionId Section, uint8_t Binding,
-                     uint8_t Visibility);
+                     uint8_t Visibility, bool IsThreadLocal = false);
 
   void addRelocation(SectionId Section, uint64_t Offset, uint32_t Type,
                      SymbolId Target, int64_t Addend);

@@ -32,9 +32,10 @@ static std::set<std::string> importedVersions(const Module &M, StringRef Name) {
   return Versions;
 }
 
-static Error checkThunk(const PlannedThunk &T, const Module &Plain,
-                        const Module &Linked) {
-  bool ShouldExport = T.How == Method::Interpose || Plain.findExport(T.Symbol);
+static Error checkThunk(const PlannedThunk &T, bool IsHidden,
+                        const Module &Plain, const Module &Linked) {
+  bool ShouldExport =
+      T.How == Method::Interpose || (Plain.findExport(T.Symbol) && !IsHidden);
   if (ShouldExport != (Linked.findExport(T.Symbol) != nullptr))
     return makeError(T.Symbol + (ShouldExport ? " would not be exported"
                                               : " would be exported"));
@@ -49,8 +50,12 @@ static Error checkThunk(const PlannedThunk &T, const Module &Plain,
 
 Error accel::checkOutput(const LinkPlan &Plan, const Module &Plain,
                          const Module &Linked) {
-  for (const PlannedThunk &T : Plan.Thunks)
-    if (Error E = checkThunk(T, Plain, Linked))
+  for (const PlannedThunk &T : Plan.Thunks) {
+    auto Found = Plan.Restricted.find(T.Symbol);
+    bool IsHidden = Found != Plan.Restricted.end() &&
+                    Found->second.Visibility == llvm::ELF::STV_HIDDEN;
+    if (Error E = checkThunk(T, IsHidden, Plain, Linked))
       return E;
+  }
   return checkLibraries(Plain, Linked);
 }

@@ -53,5 +53,9 @@ std::string accel::explain(const Record &R) {
     Text += field("  why", {M.Why});
     Text += field("  remedy", {M.Remedy});
   }
-  return Text.empty() ? "  no Level 3 BLAS calls\n" : Text;
+  if (Text.empty())
+    Text = "  no Level 3 BLAS calls\n";
+  for (const std::string &Repair : R.Repairs)
+    Text += field("repaired", {Repair});
+  return Text;
 }

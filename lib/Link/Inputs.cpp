@@ -130,6 +130,26 @@ void Inputs::add(StringRef Name, bool IsLibrary, const LinkLine::Input &Origin,
   }
 }
 
+std::vector<const InputFile *> Inputs::neededBy(const Closure &Output) const {
+  std::vector<const InputFile *> Found;
+  for (const Module &Library : Output.libraries()) {
+    const Strings &Needed = Output.root().Needed;
+    auto File = llvm::find_if(
+        Files, [&](const InputFile &F) { return F.Path == Library.Path; });
+    if (File != Files.end() && (llvm::is_contained(Needed, Library.name()) ||
+                                llvm::is_contained(Needed, Library.Path)))
+      Found.push_back(&*File);
+  }
+  return Found;
+}
+
+Strings Inputs::spellingOf(const InputFile &Library) const {
+  ArgRange Args = Library.Origin->Args;
+  return Library.IsViaScript
+             ? Strings{Library.Path}
+             : ArrayRef(Line.Args).slice(Args.First, Args.Count).vec();
+}
+
 LinkSearch Inputs::linkSearch() const {
   LinkSearch Search{{}, {}, Directories, Line.Sysroot};
   for (const std::string &List : Line.RPathLinks)
@@ -146,8 +166,8 @@ void Inputs::scan(StringRef Contents, Definition Place) {
   auto Object =
       llvm::expectedToOptional(parseModule({Contents, ""}, isBlasName));
   if (!Object || Object->HasGccLto) {
-    for (const std::string &Name : ltoDefinitions(Contents, isBlasName))
-      Definitions[Name].push_back(Place);
+    for (const Symbol &S : ltoDefinitions(Contents, isBlasName))
+      Definitions[S.Name].push_back(Place);
     return;
   }
   for (const Symbol &S : Object->StaticSymbols) {

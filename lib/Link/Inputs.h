@@ -45,6 +45,13 @@ public:
   const std::deque<InputFile> &files() const { return Files; }
   LinkSearch linkSearch() const;
 
+  /// The shared inputs that \p Output loads directly, in the order of loading.
+  std::vector<const InputFile *> neededBy(const Closure &Output) const;
+
+  /// Arguments that name \p Library again. One without a soname is recorded in
+  /// the output as it was spelt.
+  Strings spellingOf(const InputFile &Library) const;
+
   /// These add to definitions(), once.
   void scanArchives();
   void scanObjects();

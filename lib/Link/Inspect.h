@@ -7,8 +7,16 @@
 
 namespace accel {
 
-/// Says what is caught and missed in the file \p Path and in its libraries.
-Expected<std::string> inspect(StringRef Path, bool AsJson);
+enum class InspectFormat : uint8_t { Text, Json, VersionScript };
+
+struct Inspection {
+  std::string Output;
+  bool HasConflict;
+};
+
+/// Says what is caught, missed and duplicated in the first of \p Paths and in
+/// its libraries. The others are plugins that it opens with RTLD_LOCAL.
+Expected<Inspection> inspect(ArrayRef<std::string> Paths, InspectFormat Format);
 
 } // namespace accel
 

@@ -20,11 +20,11 @@ namespace {
 enum class Id : uint8_t {
   // clang-format off
   Shared, Relocatable, Query, Strip, Static, Dynamic, WholeArchive,
-  NoWholeArchive, PushState, PopState,
+  NoWholeArchive, PushState, PopState, Symbolic,
   // The rest take a value.
   Output, Library, SearchDirectory, Sysroot, RPathLink, Wrap, Script,
   VersionScript, DependencyFile, RetainSymbols, Format, Plugin, PluginOption,
-  Other,
+  ExportedSymbol, DynamicList, Other,
   // clang-format on
 };
 
@@ -55,6 +55,9 @@ constexpr std::pair<Id, StringRef> Names[] = {
     {Id::NoWholeArchive, "no-whole-archive"},
     {Id::PushState, "push-state"},
     {Id::PopState, "pop-state"},
+    {Id::Symbolic, "Bsymbolic"},
+    {Id::ExportedSymbol, "export-dynamic-symbol"},
+    {Id::DynamicList, "dynamic-list export-dynamic-symbol-list"},
     {Id::Output, "o output"},
     {Id::Library, "l library"},
     {Id::SearchDirectory, "L library-path"},
@@ -70,8 +73,8 @@ constexpr std::pair<Id, StringRef> Names[] = {
     {Id::PluginOption, "plugin-opt"},
     {Id::Other,
      "A e F f h I m O P R u Y y z Map audit auxiliary defsym depaudit "
-     "dynamic-linker dynamic-list entry exclude-libs export-dynamic-symbol "
-     "export-dynamic-symbol-list filter fini hash-style init just-symbols "
+     "dynamic-linker entry exclude-libs filter fini hash-style init "
+     "just-symbols "
      "load-pass-plugin mllvm oformat out-implib reproduce "
      "require-defined rpath soname symbol-ordering-file trace-symbol "
      "undefined"},
@@ -149,6 +152,9 @@ LinkLine LinkLine::parse(Strings Expanded) {
     case Id::DependencyFile:  Line.DependencyFiles.push_back(Args); break;
     case Id::Plugin:          Line.HasGccPlugin |= Opt->Value.contains("liblto_plugin"); break;
     case Id::PluginOption:    Line.AsksForLto |= Opt->Value.starts_with("mcpu="); break;
+    case Id::Symbolic:        Line.Symbolic.push_back(Args); break;
+    case Id::ExportedSymbol:  Line.ExportedSymbols.push_back(Value); break;
+    case Id::DynamicList:     Line.DynamicLists.push_back(Value); break;
     case Id::Other:           break;
       // clang-format on
     case Id::PopState:
@@ -160,6 +166,12 @@ LinkLine LinkLine::parse(Strings Expanded) {
     }
   }
   return Line;
+}
+
+Strings accel::withMode(const char *Mode, Strings Args) {
+  Args.insert(Args.begin(), {"--push-state", Mode});
+  Args.emplace_back("--pop-state");
+  return Args;
 }
 
 void LineEdits::insertBefore(size_t Index, ArrayRef<std::string> New) {

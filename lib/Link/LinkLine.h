@@ -47,7 +47,10 @@ struct LinkLine {
   Strings SearchDirectories;
   Strings RPathLinks;
   Strings Wrapped;
+  Strings ExportedSymbols;
+  Strings DynamicLists;
   std::vector<FileOption> VersionScripts;
+  std::vector<ArgRange> Symbolic;
   std::vector<ArgRange> DependencyFiles;
   /// The options that take symbols out of the output's .symtab.
   std::vector<ArgRange> Stripping;
@@ -58,6 +61,9 @@ struct LinkLine {
   bool HasGccPlugin = false;
   bool AsksForLto = false;
 };
+
+/// \p Args, with \p Mode in force for them alone.
+Strings withMode(const char *Mode, Strings Args);
 
 /// Changes to a link line, made without moving the arguments' indices.
 class LineEdits {

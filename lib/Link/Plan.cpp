@@ -19,7 +19,7 @@ using namespace accel;
 using namespace llvm::ELF;
 
 Record LinkPlan::record() const {
-  return {{Thunks.begin(), Thunks.end()}, Misses};
+  return {{Thunks.begin(), Thunks.end()}, Misses, Repairs};
 }
 
 bool accel::mattersToLink(StringRef Name) {
@@ -145,16 +145,12 @@ LinkPlan Planner::finish(const Inputs &In) {
       return T.How == Method::Interpose && Library.findExport(T.Symbol);
     });
   };
-  for (const Module &Library : Plain.libraries()) {
-    bool IsNeeded = llvm::any_of(Output.Needed, [&](const std::string &Name) {
-      return Name == Library.name() || Name == Library.Path;
-    });
-    auto File = llvm::find_if(
-        In.files(), [&](const InputFile &F) { return F.Path == Library.Path; });
-    if (IsNeeded && File != In.files().end() && SuppliesThunk(Library))
-      Plan.KeptLibraries.push_back(&*File);
-  }
-  Plan.NeedsLibdl = !Plain.findExporter("dlopen");
+  for (const InputFile *File : In.neededBy(Plain))
+    if (llvm::any_of(Plain.libraries(), [&](const Module &Library) {
+          return Library.Path == File->Path && SuppliesThunk(Library);
+        }))
+      Plan.KeptLibraries.push_back(File);
+  Plan.NeedsLibdl = !Plan.Thunks.empty() && !Plain.findExporter("dlopen");
   Plan.Misses = std::move(Misses.Misses);
   return std::move(Plan);
 }

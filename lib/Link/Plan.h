@@ -16,6 +16,15 @@ struct PlannedThunk : Caught {
   Definition Source;
 };
 
+struct Restriction {
+  uint8_t Visibility;
+  /// Linkers reject a mention that gets this wrong.
+  bool IsThreadLocal;
+};
+
+/// Symbols of the output, and the visibility that each is to have.
+using Visibilities = std::map<std::string, Restriction>;
+
 struct LinkPlan {
   std::vector<PlannedThunk> Thunks;
   /// The calls of the output itself that cannot be caught.
@@ -25,7 +34,11 @@ struct LinkPlan {
   std::vector<const InputFile *> KeptLibraries;
   /// Before glibc 2.34, dlopen is not in libc.
   bool NeedsLibdl = false;
+  Visibilities Restricted;
+  /// What is done about duplicates, in words.
+  Strings Repairs;
 
+  bool changesOutput() const { return !Thunks.empty() || !Restricted.empty(); }
   Record record() const;
 };
 

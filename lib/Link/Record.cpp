@@ -31,6 +31,10 @@ json::Value accel::jsonText(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
+json::Value accel::jsonTexts(ArrayRef<std::string> Texts) {
+  return json::Array(llvm::map_range(Texts, jsonText));
+}
+
 json::Value accel::toJSON(const Caught &C) {
   std::optional<BlasSymbol> Parsed = parseBlasSymbol(C.Symbol);
   return json::Object{
@@ -41,11 +45,10 @@ json::Value accel::toJSON(const Caught &C) {
 }
 
 json::Value accel::toJSON(const Missed &M) {
-  return json::Object{
-      {"symbols", json::Array(llvm::map_range(M.Symbols, jsonText))},
-      {"where", jsonText(M.Where)},
-      {"why", jsonText(M.Why)},
-      {"remedy", jsonText(M.Remedy)}};
+  return json::Object{{"symbols", jsonTexts(M.Symbols)},
+                      {"where", jsonText(M.Where)},
+                      {"why", jsonText(M.Why)},
+                      {"remedy", jsonText(M.Remedy)}};
 }
 
 namespace accel {
@@ -77,9 +80,11 @@ static bool fromJSON(const json::Value &Value, Missed &M, json::Path Path) {
 } // namespace accel
 
 std::string Record::serialize() const {
-  return llvm::formatv("{0}", json::Value(json::Object{{"format", Format},
-                                                       {"caught", Catches},
-                                                       {"missed", Misses}}));
+  return llvm::formatv(
+      "{0}", json::Value(json::Object{{"format", Format},
+                                      {"caught", Catches},
+                                      {"missed", Misses},
+                                      {"repaired", jsonTexts(Repairs)}}));
 }
 
 Expected<Record> Record::parse(StringRef Text) {
@@ -99,7 +104,8 @@ Expected<Record> Record::parse(StringRef Text) {
                      ", and this accel reads " + Twine(Format) +
                      "; use a newer accel");
   Record Result;
-  if (!O.map("caught", Result.Catches) || !O.map("missed", Result.Misses))
+  if (!O.map("caught", Result.Catches) || !O.map("missed", Result.Misses) ||
+      !O.mapOptional("repaired", Result.Repairs))
     return Root.getError();
   return Result;
 }

@@ -47,6 +47,7 @@ struct Missed {
 struct Record {
   std::vector<Caught> Catches;
   std::vector<Missed> Misses;
+  Strings Repairs;
 
   const Caught *find(StringRef Symbol) const;
   /// Adds \p New, to an entry with the same cause if there is one.
@@ -58,6 +59,7 @@ struct Record {
 
 /// A JSON string, even if \p Text is a file name that is not UTF-8.
 llvm::json::Value jsonText(StringRef Text);
+llvm::json::Value jsonTexts(ArrayRef<std::string> Texts);
 
 llvm::json::Value toJSON(const Caught &C);
 llvm::json::Value toJSON(const Missed &M);

@@ -16,8 +16,9 @@ namespace {
 
 class Rewriter {
 public:
-  Rewriter(const LinkLine &Line, const LinkPlan &Plan, Scratch &Files)
-      : Line(Line), Plan(Plan), Files(Files) {}
+  Rewriter(const LinkLine &Line, const Inputs &In, const LinkPlan &Plan,
+           Scratch &Files)
+      : Line(Line), In(In), Plan(Plan), Files(Files) {}
   Expected<Strings> run(Architecture Arch);
 
 private:
@@ -31,6 +32,7 @@ private:
   Error extendVersionScript();
 
   const LinkLine &Line;
+  const Inputs &In;
   const LinkPlan &Plan;
   Scratch &Files;
   LineEdits Edits;
@@ -38,26 +40,27 @@ private:
 
 } // namespace
 
-/// \p Args, with \p Mode in force for them alone.
-static Strings under(const char *Mode, Strings Args) {
-  Args.insert(Args.begin(), {"--push-state", Mode});
-  Args.emplace_back("--pop-state");
-  return Args;
-}
-
 /// The thunks go first, and in an object: an archive member would not be taken
 /// for a weak reference, or for one that only a shared library makes.
 Error Rewriter::addThunks(Architecture Arch) {
   std::string Loader =
       installedPath("lib/accel/thunks-" + thunkArchitecture(Arch) + ".a");
-  std::string Object;
-  if (Error E =
-          buildThunkObject(Plan, Loader, installedPath("lib")).moveInto(Object))
-    return E;
-  Expected<std::string> Path = Files.add("accel-thunks.o", Object);
+  Expected<AddedObjects> Objects =
+      buildObjects(Plan, Loader, installedPath("lib"));
+  if (!Objects)
+    return Objects.takeError();
+  Expected<std::string> Path = Files.add("accel-thunks.o", Objects->Thunks);
   if (!Path)
     return Path.takeError();
   Edits.insertBefore(0, {*Path, Loader});
+
+  // Last, so that its references draw nothing out of an archive.
+  if (!Plan.Restricted.empty()) {
+    if (Error E = Files.add("accel-visibility.o", Objects->Visibility)
+                      .moveInto(*Path))
+      return E;
+    Edits.insertBefore(Line.Args.size(), {*Path});
+  }
 
   Strings Flags;
   for (const PlannedThunk &T : Plan.Thunks) {
@@ -67,20 +70,15 @@ Error Rewriter::addThunks(Architecture Arch) {
       Flags.push_back("--wrap=" + T.Symbol);
   }
   if (Plan.NeedsLibdl)
-    llvm::append_range(Flags, under("--as-needed", {"-Bdynamic", "-ldl"}));
+    llvm::append_range(Flags, withMode("--as-needed", {"-Bdynamic", "-ldl"}));
   Edits.insertBefore(Line.Args.size(), Flags);
   return Error::success();
 }
 
 void Rewriter::keepLibraries() {
-  for (const InputFile *File : Plan.KeptLibraries) {
-    // A library without a soname is recorded as it was spelt.
-    ArgRange Args = File->Origin->Args;
-    Strings Spelling = ArrayRef(Line.Args).slice(Args.First, Args.Count).vec();
-    Edits.insertBefore(
-        Args.First, under("--no-as-needed",
-                          File->IsViaScript ? Strings{File->Path} : Spelling));
-  }
+  for (const InputFile *File : Plan.KeptLibraries)
+    Edits.insertBefore(File->Origin->Args.First,
+                       withMode("--no-as-needed", In.spellingOf(*File)));
 }
 
 static Error renameIn(std::string &Object, const PlannedThunk &T) {
@@ -135,7 +133,7 @@ Error Rewriter::replaceMembers(const InputFile &File, const ThunkList &Thunks) {
     Edits.replace(File.Origin->Args, {*Path});
   else
     Edits.insertBefore(File.Origin->Args.First,
-                       under("--whole-archive", {*Path}));
+                       withMode("--whole-archive", {*Path}));
   return Error::success();
 }
 
@@ -188,7 +186,8 @@ Expected<Strings> Rewriter::run(Architecture Arch) {
   return Edits.applyTo(Line.Args);
 }
 
-Expected<Strings> accel::rewriteLine(const LinkLine &Line, const LinkPlan &Plan,
-                                     Architecture Arch, Scratch &Files) {
-  return Rewriter(Line, Plan, Files).run(Arch);
+Expected<Strings> accel::rewriteLine(const LinkLine &Line, const Inputs &In,
+                                     const LinkPlan &Plan, Architecture Arch,
+                                     Scratch &Files) {
+  return Rewriter(Line, In, Plan, Files).run(Arch);
 }

@@ -10,8 +10,9 @@ namespace accel {
 
 /// Writes the files that \p Plan calls for into \p Files, and returns \p Line
 /// with them in it.
-Expected<Strings> rewriteLine(const LinkLine &Line, const LinkPlan &Plan,
-                              Architecture Arch, Scratch &Files);
+Expected<Strings> rewriteLine(const LinkLine &Line, const Inputs &In,
+                              const LinkPlan &Plan, Architecture Arch,
+                              Scratch &Files);
 
 } // namespace accel
 

@@ -48,6 +48,26 @@ ScriptInputs accel::parseScriptInputs(StringRef Text) {
   return Result;
 }
 
+Strings accel::parseScriptExports(StringRef Text) {
+  Strings Names;
+  std::vector<StringRef> Tokens = tokenize(Text, "{};");
+  bool IsGlobal = true;
+  unsigned Depth = 0;
+  for (StringRef Token : Tokens) {
+    if (Token == "{" && Depth++ == 0)
+      IsGlobal = true;
+    Depth -= Token == "}" && Depth ? 1 : 0;
+    // The colon of a label is no token, since C++ names have colons too.
+    for (StringRef Label : {"global", "local"})
+      if (Token == Label || Token.consume_front((Label + ":").str()))
+        IsGlobal = Label == "global";
+    if (IsGlobal && Depth &&
+        Token.ltrim(':').find_first_not_of("{};") != StringRef::npos)
+      Names.emplace_back(Token.ltrim(':').trim('"'));
+  }
+  return Names;
+}
+
 std::string accel::addExports(StringRef Text, ArrayRef<VersionedName> Symbols) {
   std::vector<StringRef> Tokens = tokenize(Text, "{};:");
   auto FirstNode = llvm::find(Tokens, "{");

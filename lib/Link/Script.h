@@ -16,6 +16,9 @@ struct ScriptInputs {
 
 ScriptInputs parseScriptInputs(StringRef Text);
 
+/// The names and patterns that a version script or dynamic list exports.
+Strings parseScriptExports(StringRef Text);
+
 struct VersionedName {
   std::string Name;
   std::string Version;

@@ -48,19 +48,21 @@ public:
   void addNote(StringRef Text);
   SymbolId addString(const Twine &Name, StringRef Text,
                      uint8_t Binding = STB_LOCAL);
+  SymbolId addUndefined(const Twine &Name, uint8_t Visibility,
+                        bool IsThreadLocal = false) {
+    return Out.addSymbol(Name, SectionId::Undefined, STB_GLOBAL, Visibility,
+                         IsThreadLocal);
+  }
   std::string finish() const { return Out.finish(); }
 
 private:
   SectionId copy(const Twine &From, const Twine &To,
                  const Bindings &Bound = {});
-  SymbolId addUndefined(const Twine &Name, uint8_t Visibility) {
-    return Out.addSymbol(Name, SectionId::Undefined, STB_GLOBAL, Visibility);
-  }
   std::optional<SymbolId> addHost(const PlannedThunk &T);
 
   const Templates &Pieces;
   ObjectWriter Out;
-  SymbolId Enter;
+  std::optional<SymbolId> Enter;
 };
 
 } // namespace
@@ -93,8 +95,7 @@ static Expected<Templates> readTemplates(const ELF64LEFile &File) {
 }
 
 Builder::Builder(uint16_t Machine, const Templates &Pieces)
-    : Pieces(Pieces), Out(Machine),
-      Enter(addUndefined("__accel_enter", STV_HIDDEN)) {
+    : Pieces(Pieces), Out(Machine) {
   for (StringRef Hardening : {".note.GNU-stack", ".note.gnu.property"})
     copy(Hardening, Hardening);
 }
@@ -131,6 +132,8 @@ std::optional<SymbolId> Builder::addHost(const PlannedThunk &T) {
 }
 
 void Builder::addThunk(const PlannedThunk &T) {
+  if (!Enter)
+    Enter = addUndefined("__accel_enter", STV_HIDDEN);
   Bindings Fields{
       {"placeholder.symbol", addString("__accel_name_" + T.Symbol, T.Symbol)}};
   if (!T.Version.empty())
@@ -145,10 +148,11 @@ void Builder::addThunk(const PlannedThunk &T) {
 
   BlasSymbol Blas = parseBlasSymbol(T.Symbol).value_or(BlasSymbol{});
   std::string Name = (T.How == Method::Wrap ? "__wrap_" : "") + T.Symbol;
-  SectionId Entry = copy(
-      Twine(".text.entry.") + nameOf(Blas.routine().Kind) + "." +
-          nameOf(Blas.spelling().Convention),
-      ".text." + Name, {{"placeholder.thunk", Data}, {"__accel_enter", Enter}});
+  SectionId Entry =
+      copy(Twine(".text.entry.") + nameOf(Blas.routine().Kind) + "." +
+               nameOf(Blas.spelling().Convention),
+           ".text." + Name,
+           {{"placeholder.thunk", Data}, {"__accel_enter", *Enter}});
   Out.addSymbol(Name, Entry, STB_GLOBAL, T.Visibility);
 }
 
@@ -162,9 +166,9 @@ void Builder::addNote(StringRef Text) {
   Out.addSection(NoteSection, SHT_NOTE, SHF_ALLOC, 4, Note);
 }
 
-Expected<std::string> accel::buildThunkObject(const LinkPlan &Plan,
-                                              StringRef ThunkLibrary,
-                                              StringRef RuntimeDirectory) {
+Expected<AddedObjects> accel::buildObjects(const LinkPlan &Plan,
+                                           StringRef ThunkLibrary,
+                                           StringRef RuntimeDirectory) {
   auto Library = Archive::open(ThunkLibrary);
   if (!Library)
     return Library.takeError();
@@ -188,7 +192,13 @@ Expected<std::string> accel::buildThunkObject(const LinkPlan &Plan,
   Builder Object(File->getHeader().e_machine, *Pieces);
   for (const PlannedThunk &T : Plan.Thunks)
     Object.addThunk(T);
-  Object.addString("__accel_runtime_dir", RuntimeDirectory, STB_GLOBAL);
+  if (!Plan.Thunks.empty())
+    Object.addString("__accel_runtime_dir", RuntimeDirectory, STB_GLOBAL);
   Object.addNote(Plan.record().serialize());
-  return Object.finish();
+
+  Builder Mentions(File->getHeader().e_machine, *Pieces);
+  for (const auto &[Name, Restriction] : Plan.Restricted)
+    Mentions.addUndefined(Name, Restriction.Visibility,
+                          Restriction.IsThreadLocal);
+  return AddedObjects{Object.finish(), Mentions.finish()};
 }

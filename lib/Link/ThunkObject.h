@@ -12,10 +12,17 @@ inline std::string hostNameOf(const std::string &Symbol) {
   return "__accel_host_" + Symbol;
 }
 
-/// Builds the object from the templates in the archive \p ThunkLibrary.
-Expected<std::string> buildThunkObject(const LinkPlan &Plan,
-                                       StringRef ThunkLibrary,
-                                       StringRef RuntimeDirectory);
+struct AddedObjects {
+  /// The thunks, and the note that records the plan.
+  std::string Thunks;
+  /// A mention of each restricted symbol, with its new visibility.
+  std::string Visibility;
+};
+
+/// Builds the objects from the templates in the archive \p ThunkLibrary.
+Expected<AddedObjects> buildObjects(const LinkPlan &Plan,
+                                    StringRef ThunkLibrary,
+                                    StringRef RuntimeDirectory);
 
 } // namespace accel
 

@@ -6,7 +6,10 @@
 #include "Support/ResponseFile.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <variant>
 
 using namespace accel;
 
@@ -14,11 +17,12 @@ namespace {
 
 struct OptionRow {
   StringRef Name;
-  /// What the value looks like, or empty for a switch.
-  StringRef Value;
+  /// Empty for a switch. Upper case stands for any value.
+  StringRef Values;
   StringRef Help;
-  std::string BuildOptions::*Text = nullptr;
-  bool BuildOptions::*Switch = nullptr;
+  std::variant<bool BuildOptions::*, std::string BuildOptions::*,
+               Strings BuildOptions::*>
+      Field;
 };
 
 } // namespace
@@ -27,11 +31,23 @@ constexpr OptionRow Rows[] = {
     {"--accel-linker", "bfd|gold|lld|mold|PATH", "The real linker",
      &BuildOptions::Linker},
     {"--accel-compiler", "PATH", "The real compiler", &BuildOptions::Compiler},
-    {"--accel-explain", "", "Print the link's plan and its reasons", nullptr,
+    {"--accel-explain", "", "Print the link's plan and its reasons",
      &BuildOptions::Explain},
-    {"--accel-disable", "", "Do nothing but run the real tool", nullptr,
+    {"--accel-duplicates", "fix|warn|error|ignore",
+     "What to do about harmful copies", &BuildOptions::Duplicates},
+    {"--accel-private", "ARCHIVE", "Keep the output's copy of it private",
+     &BuildOptions::Private},
+    {"--accel-symbolic", "keep|safe|off", "What to do with -Bsymbolic",
+     &BuildOptions::Symbolic},
+    {"--accel-disable", "", "Do nothing but run the real tool",
      &BuildOptions::Disable},
 };
+
+static void assign(bool &Field, StringRef) { Field = true; }
+static void assign(std::string &Field, StringRef Value) { Field = Value; }
+static void assign(Strings &Field, StringRef Value) {
+  Field.emplace_back(Value);
+}
 
 static Error unknownOption(StringRef Name) {
   const OptionRow *Nearest =
@@ -51,15 +67,15 @@ Error BuildOptions::apply(StringRef Arg) {
       llvm::find_if(Rows, [&](const OptionRow &R) { return R.Name == Name; });
   if (Row == std::end(Rows))
     return unknownOption(Name);
-  if (Row->Switch && Arg != Name)
+  if (Row->Values.empty() && Arg != Name)
     return makeError(Name + " takes no value");
-  if (Row->Text && Value.empty())
-    return makeError(Name + " needs a value: " + Name + "=" + Row->Value);
-  if (Row->Switch)
-    this->*Row->Switch = true;
-  else
-    this->*Row->Text = Value;
-  if (Row->Text != &BuildOptions::Compiler)
+  if (!Row->Values.empty() && Value.empty())
+    return makeError(Name + " needs a value: " + Name + "=" + Row->Values);
+  if (!Value.empty() && Row->Values.lower() == Row->Values &&
+      !llvm::is_contained(llvm::split(Row->Values, '|'), Value))
+    return makeError(Arg + " is not known; use " + Name + "=" + Row->Values);
+  std::visit([&](auto Field) { assign(this->*Field, Value); }, Row->Field);
+  if (Name != "--accel-compiler")
     ForLinker.emplace_back(Arg);
   return Error::success();
 }
@@ -111,8 +127,9 @@ Expected<Invocation> accel::parseInvocation(ArrayRef<std::string> Args) {
 std::string accel::describeBuildOptions() {
   std::string Text;
   for (const OptionRow &Row : Rows)
-    Text += llvm::formatv("  {0,-39} {1}\n",
-                          (Row.Name + (Row.Text ? "=" : "") + Row.Value).str(),
-                          Row.Help);
+    Text += llvm::formatv(
+        "  {0,-41} {1}\n",
+        (Row.Name + (Row.Values.empty() ? "" : "=") + Row.Values).str(),
+        Row.Help);
   return Text;
 }

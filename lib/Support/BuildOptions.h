@@ -10,6 +10,9 @@ namespace accel {
 struct BuildOptions {
   std::string Linker;
   std::string Compiler;
+  std::string Duplicates = "fix";
+  std::string Symbolic = "keep";
+  Strings Private;
   bool Explain = false;
   bool Disable = false;
   /// Those that came from the command line and matter to the linker.

@@ -153,6 +153,23 @@ Status Child::wait() const {
   return Result;
 }
 
+Expected<Status> accel::runToEnd(Command Cmd, bool MayBeTooLong) {
+  Scratch Files;
+  if (MayBeTooLong)
+    if (Error E = Cmd.shorten(Files))
+      return E;
+  Expected<Child> Running = Child::start(Cmd);
+  if (!Running)
+    return Running.takeError();
+  return Running->wait();
+}
+
+Expected<Status> accel::becomeOrRun(Command Cmd, bool MayBeTooLong) {
+  if (MayBeTooLong)
+    return runToEnd(std::move(Cmd), MayBeTooLong);
+  return execute(Cmd);
+}
+
 Expected<Transcript> accel::runQuietly(Command Cmd, Scratch &Files) {
   if (Error E = Cmd.shorten(Files))
     return E;

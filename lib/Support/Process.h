@@ -69,6 +69,11 @@ private:
 /// Death by the signal that has asked this process to end, if one has.
 std::optional<Status> interruption();
 
+Expected<Status> runToEnd(Command Cmd, bool MayBeTooLong);
+
+/// Replaces this process, unless a response file might have to be removed.
+Expected<Status> becomeOrRun(Command Cmd, bool MayBeTooLong);
+
 struct Transcript {
   Status Result;
   std::string Output;

@@ -20,6 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
       LinkLine::parse(Args).Args != Args)
     std::abort();
   parseScriptInputs(Input);
+  parseScriptExports(Input);
   addExports(Input, {{"dgemm_", ""}, {"zgemm_", "V2"}});
   consumeError(Record::parse(Input).takeError());
 

@@ -24,33 +24,49 @@ struct Subcommand {
   StringRef Help;
   bool (*Accepts)(StringRef Option);
   size_t MinOperands;
-  size_t MaxOperands;
-  Error (*Run)(const Arguments &);
+  Expected<int> (*Run)(const Arguments &);
 };
 
 } // namespace
 
-static Error runInspect(const Arguments &Args) {
-  Expected<std::string> Text = inspect(Args.Operands[0], !Args.Options.empty());
-  if (Text)
-    llvm::outs() << *Text;
-  return Text.takeError();
+static Expected<int> runInspect(const Arguments &Args) {
+  if (Args.Options.size() > 1)
+    return makeError("give either --json or --version-script");
+  Expected<Inspection> Result =
+      inspect(Args.Operands, Args.Options.empty() ? InspectFormat::Text
+                             : Args.Options[0] == "--json"
+                                 ? InspectFormat::Json
+                                 : InspectFormat::VersionScript);
+  if (!Result)
+    return Result.takeError();
+  llvm::outs() << Result->Output;
+  return Result->HasConflict ? 1 : 0;
+}
+
+static Expected<int> statusOf(Error E) {
+  if (E)
+    return E;
+  return 0;
 }
 
 constexpr Subcommand Subcommands[] = {
     {"run", "[--] COMMAND...", "Offload a prebuilt program, by preloading",
-     nullptr, 1, SIZE_MAX,
-     [](const Arguments &Args) { return runPreloaded(Args.Operands); }},
+     nullptr, 1,
+     [](const Arguments &Args) {
+       return statusOf(runPreloaded(Args.Operands));
+     }},
     {"wrap", "DIR [--accel-OPTION...] COMPILER...",
      "Write wrappers with the compilers' own names into DIR", isBuildOption, 2,
-     SIZE_MAX,
      [](const Arguments &Args) {
-       return writeWrappers(Args.Operands[0], Args.Options,
-                            ArrayRef(Args.Operands).drop_front());
+       return statusOf(writeWrappers(Args.Operands[0], Args.Options,
+                                     ArrayRef(Args.Operands).drop_front()));
      }},
-    {"inspect", "[--json] FILE",
-     "Show which BLAS calls of a binary and its libraries are caught",
-     [](StringRef Option) { return Option == "--json"; }, 1, 1, runInspect},
+    {"inspect", "[--json | --version-script] FILE [PLUGIN...]",
+     "Show what is caught, missed or duplicated in a binary and its libraries",
+     [](StringRef Option) {
+       return Option == "--json" || Option == "--version-script";
+     },
+     1, runInspect},
 };
 
 static void printHelp() {
@@ -66,7 +82,7 @@ static void printHelp() {
       << "\nTo see where a program's calls ran, set ACCEL_REPORT=stderr.\n";
 }
 
-static Error run(const Subcommand &S, ArrayRef<std::string> Words) {
+static Expected<int> run(const Subcommand &S, ArrayRef<std::string> Words) {
   std::string Usage = ("usage: accel " + S.Name + " " + S.Usage).str();
   Arguments Args;
   bool OnlyOperands = false;
@@ -78,20 +94,19 @@ static Error run(const Subcommand &S, ArrayRef<std::string> Words) {
       OnlyOperands = true;
     } else if (Word == "--help" || Word == "-h") {
       llvm::outs() << Usage << "\n" << S.Help << "\n";
-      return Error::success();
+      return 0;
     } else if (S.Accepts && S.Accepts(Word)) {
       Args.Options.push_back(Word);
     } else {
       return makeError("unknown option " + Twine(Word) + "; " + Usage);
     }
   }
-  if (Args.Operands.size() < S.MinOperands ||
-      Args.Operands.size() > S.MaxOperands)
+  if (Args.Operands.size() < S.MinOperands)
     return makeError(Usage);
   return S.Run(Args);
 }
 
-static Error run(ArrayRef<std::string> Words) {
+static Expected<int> run(ArrayRef<std::string> Words) {
   if (Words.empty())
     return makeError("no command given; 'accel --help' lists the commands");
   for (const Subcommand &S : Subcommands)
@@ -104,12 +119,12 @@ static Error run(ArrayRef<std::string> Words) {
   else
     return makeError("unknown command '" + Words[0] +
                      "'; 'accel --help' lists the commands");
-  return Error::success();
+  return 0;
 }
 
 int main(int Argc, char **Argv) {
   setToolName("accel");
-  // Status 1 is kept for a finding, as grep and diff keep it.
-  if (Error E = run(Strings(Argv + 1, Argv + Argc)))
-    return fail(std::move(E)) + 1;
+  Expected<int> Status = run(Strings(Argv + 1, Argv + Argc));
+  // Status 1 is for a finding, as with grep and diff.
+  return Status ? *Status : fail(Status.takeError()) + 1;
 }

@@ -1,0 +1,24 @@
+//===- CodeScan.h - What an x86-64 function refers to ---------------------===//
+
+#ifndef ACCEL_ELF_CODESCAN_H
+#define ACCEL_ELF_CODESCAN_H
+
+#include "Elf/Image.h"
+
+namespace accel {
+
+struct Reference {
+  /// Where the 32-bit field is in the function.
+  size_t Offset;
+  /// The target, seen through the PLT and the GOT.
+  Image::Pointer To;
+  /// It is a call or a jump.
+  bool IsBranch;
+};
+
+/// The references of the function at \p Address, in order.
+std::vector<Reference> scanFunction(const Image &Module, uint64_t Address);
+
+} // namespace accel
+
+#endif // ACCEL_ELF_CODESCAN_H
