@@ -12,16 +12,12 @@ namespace accel {
 enum class Interface : uint8_t {
   /// Everything by address.
   Fortran,
-  /// Fortran's convention, under a name such as `dgemm` that an unrelated C
-  /// function may have by chance. Nothing is read through its arguments until
-  /// a call has shown that it is BLAS.
-  Bare,
   /// A layout comes first. Flags, integers and real scalars go by value.
   Cblas,
 };
 
 constexpr std::string_view nameOf(Interface I) {
-  constexpr std::array Names{"Fortran", "Bare", "Cblas"};
+  constexpr std::array Names{"Fortran", "Cblas"};
   return Names[size_t(I)];
 }
 

@@ -10,12 +10,7 @@ using namespace accel;
 
 static_assert(std::endian::native == std::endian::little);
 
-#if defined(__x86_64__)
-constexpr size_t IntegerRegisters = 6;
-#else
-#error "the calling convention of this architecture is not described"
-#endif
-
+constexpr size_t IntegerRegisters = abi::IntegerRegisters;
 constexpr int CblasRowMajor = 101, CblasColumnMajor = 102;
 
 namespace {

@@ -118,7 +118,14 @@ constexpr OptionRow Rows[] = {
      }},
     {"ACCEL_REPORT", "stderr or a file name",
      [](std::string_view Text, Options &O) {
-       O.Report = Text;
+       // Whoever writes one of these does not mean a file of that name.
+       int Mistake = 0;
+       if (parseWord(
+               Text,
+               {"0", "1", "on", "off", "yes", "no", "true", "false", "stdout"},
+               Mistake))
+         return false;
+       O.Report = lower(Text) == "stderr" ? "stderr" : Text;
        return true;
      }},
 };

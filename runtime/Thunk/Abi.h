@@ -20,6 +20,7 @@
 #define ACCEL_FRAME_STACK 192
 #define ACCEL_FRAME_CALLER 200
 #define ACCEL_FRAME_SIZE 208
+#define ACCEL_FRAME_RETRY 216
 #define ACCEL_FRAME_BYTES 224
 
 #ifndef __ASSEMBLER__
@@ -36,8 +37,14 @@ inline constexpr uint64_t NoLimit = UINT64_MAX;
 /// and a launch take as long as one core needs for the whole product.
 inline constexpr uint64_t DefaultLimit = uint64_t(128) * 128 * 128;
 
-/// What is known of a function with a bare name (see Interface::Bare).
-enum class Trust : uint32_t { Unknown, Blas, Foreign };
+/// The values of Thunk::Trust. Zero or less means that it is not known yet.
+inline constexpr int32_t IsBlas = 1, IsNamesake = 2;
+
+#if defined(__x86_64__)
+inline constexpr int IntegerRegisters = 6;
+#else
+#error "the calling convention of this architecture is not described"
+#endif
 
 /// The state of one caught symbol in one module. Threads share it, so fields
 /// that change are accessed atomically.
@@ -50,14 +57,14 @@ struct Thunk {
   const char *Symbol;
   /// The version of Symbol that the plain link chose, or null.
   const char *Version;
-  Trust Verdict;
+  /// Whether a function with a Fortran routine's name is that routine.
+  int32_t Trust;
   /// The runtime's own notes on this thunk. It starts at zero.
   uint32_t Notes;
 };
 
 /// The arguments of a call, as the caller left them.
 struct alignas(16) Frame {
-  /// The integer argument registers. x86-64 has six.
   uint64_t Integers[8];
   /// The 128-bit floating-point argument registers.
   uint64_t Floats[8][2];
@@ -66,16 +73,19 @@ struct alignas(16) Frame {
   const void *Caller;
   /// No less than m * n * k, as read from the low 32 bits of each.
   uint64_t Size;
+  /// If the entry did not trust the call enough to measure it: the entry.
+  void *Retry;
 };
 
 static_assert(offsetof(Thunk, Limit) == ACCEL_THUNK_LIMIT &&
               offsetof(Thunk, Host) == ACCEL_THUNK_HOST &&
-              offsetof(Thunk, Verdict) == ACCEL_THUNK_TRUST &&
+              offsetof(Thunk, Trust) == ACCEL_THUNK_TRUST &&
               sizeof(Thunk) == 40);
 static_assert(offsetof(Frame, Floats) == ACCEL_FRAME_FLOATS &&
               offsetof(Frame, Stack) == ACCEL_FRAME_STACK &&
               offsetof(Frame, Caller) == ACCEL_FRAME_CALLER &&
               offsetof(Frame, Size) == ACCEL_FRAME_SIZE &&
+              offsetof(Frame, Retry) == ACCEL_FRAME_RETRY &&
               sizeof(Frame) == ACCEL_FRAME_BYTES);
 
 /// The runtime's entry point. Returns true if the call is complete, and false

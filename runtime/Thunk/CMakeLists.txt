@@ -23,7 +23,7 @@ set_target_properties(accel-thunks PROPERTIES
   OUTPUT_NAME thunks-${arch}
   ARCHIVE_OUTPUT_DIRECTORY "${ACCEL_LIB_DIR}/accel")
 
-add_library(accel-preload MODULE Preload-${arch}.S PreloadHost.cpp)
+add_library(accel-preload MODULE Modules.cpp Preload-${arch}.S PreloadHost.cpp)
 target_link_libraries(accel-preload PRIVATE accel-thunk-common ${CMAKE_DL_LIBS})
 target_link_options(accel-preload PRIVATE LINKER:-z,defs,-z,now)
 set_target_properties(accel-preload PROPERTIES

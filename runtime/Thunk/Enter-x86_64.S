@@ -2,7 +2,7 @@
 // abi::Frame and asks the loader. Then it either returns to the caller or jumps
 // to the host with registers and stack as the caller left them.
 //
-// On entry r11 holds the abi::Thunk and r10 the call's size.
+// On entry r11 holds the abi::Thunk, and r10 and rax the frame's Size and Retry.
 
 #include "Thunk/Entry-x86_64.inc"
 
@@ -22,13 +22,14 @@ __accel_enter:
   andq $-16, %rsp
 
   .set .Loffset, 0
-  .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+  .irp register, rdi, rsi, rdx, rcx, r8, r9
     movq %\register, .Loffset(%rsp)
     .set .Loffset, .Loffset + 8
   .endr
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movaps %xmm\n, ACCEL_FRAME_FLOATS + 16 * \n(%rsp)
   .endr
+  movq %rax, ACCEL_FRAME_RETRY(%rsp)
   leaq 16(%rbp), %rax
   movq %rax, ACCEL_FRAME_STACK(%rsp)
   movq 8(%rbp), %rax
@@ -43,13 +44,14 @@ __accel_enter:
 
   movq %rax, %r11
   .set .Loffset, 0
-  .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+  .irp register, rdi, rsi, rdx, rcx, r8, r9
     movq .Loffset(%rsp), %\register
     .set .Loffset, .Loffset + 8
   .endr
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movaps ACCEL_FRAME_FLOATS + 16 * \n(%rsp), %xmm\n
   .endr
+  movl $8, %eax  // Should the host be variadic: all of those may be in use.
   .cfi_remember_state
   leave
   .cfi_def_cfa %rsp, 8

@@ -37,12 +37,12 @@
 .endm
 
 .macro ENTRY family, interface, thunk
+0:
   endbr64
-  .ifc \interface, Bare
-    movq $-1, %r10
+  .ifc \interface, Fortran
+    // Nothing is read through the arguments until they are known to be BLAS's.
     cmpl $1, \thunk+ACCEL_THUNK_TRUST(%rip)
-    jb 2f
-    ja 1f
+    jne 3f
   .endif
   LOAD_SIZE \interface, .Lflags_\family, %r10d
   LOAD_SIZE \interface, (.Lflags_\family+1), %r11d
@@ -59,7 +59,16 @@
   jae 2f
 1:
   jmp *\thunk+ACCEL_THUNK_HOST(%rip)
+  .ifc \interface, Fortran
+3:
+    jg 1b
+    leaq 0b(%rip), %rax
+    movq $-1, %r10
+    jmp 4f
+  .endif
 2:
+  xorl %eax, %eax
+4:
   leaq \thunk(%rip), %r11
   jmp __accel_enter
 .endm

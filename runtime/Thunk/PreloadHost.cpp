@@ -3,20 +3,19 @@
 // The preloaded library captures every BLAS name in the process, and has to
 // work out where each call would have gone.
 //
-// A definition in the global scope would have served every caller, so it
-// becomes the thunk's host for good. Without one, the BLAS came with a plugin
-// opened with RTLD_LOCAL, and two plugins may have brought two libraries. The
-// shared thunk then stays unbound, and each call is served by a stand-in thunk
-// chosen by its return address.
+// A definition that was loaded with the program serves every caller, so it
+// becomes the thunk's host for good. Otherwise the BLAS came with a plugin, and
+// two plugins may have brought two libraries. The shared thunk then stays
+// unbound, and each call is served by a stand-in thunk chosen by its return
+// address.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Thunk/Modules.h"
 #include "Thunk/Thunk.h"
 
 #include <cstdlib>
-#include <cstring>
 #include <dlfcn.h>
-#include <link.h>
 
 using namespace accel;
 using namespace accel::thunk;
@@ -76,39 +75,32 @@ static void *lookUpFrom(const char *Module, const char *Symbol) {
   return Found && !isOurs(Found) ? Found : nullptr;
 }
 
-/// The name of the \p Index th loaded module, on the heap, or null. It is
-/// copied out because dlopen must not be called inside dl_iterate_phdr.
-static char *moduleName(int Index) {
-  struct Search {
-    int Left;
-    char *Name;
-  } State{Index, nullptr};
-  dl_iterate_phdr(
-      [](dl_phdr_info *Module, size_t, void *Data) {
-        auto *State = static_cast<Search *>(Data);
-        if (State->Left-- > 0)
-          return 0;
-        State->Name = strdup(Module->dlpi_name);
-        return 1;
-      },
-      &State);
-  return State.Name;
-}
-
-static void *lookUpForCaller(const void *Caller, const char *Symbol) {
-  Dl_info Info;
-  void *Found =
-      dladdr(Caller, &Info) ? lookUpFrom(Info.dli_fname, Symbol) : nullptr;
-  // The caller may rely on the plugin that loaded it to bring the BLAS, or a
-  // tail call may have hidden it.
-  for (int I = 0; !Found; ++I) {
-    char *Module = moduleName(I);
-    if (!Module)
+/// A tail call hides the caller. That matters only if plugins' libraries
+/// differ.
+static void *lookUpAnywhere(const Modules &All, const char *Symbol) {
+  void *Found = nullptr;
+  for (size_t I = 0; I < All.size(); ++I) {
+    void *Next = All.rootOf(I) == I ? lookUpFrom(All.name(I), Symbol) : nullptr;
+    if (Found && Next && Next != Found) {
+      say({"warning: cannot tell which plugin's BLAS a tail call to ", Symbol,
+           " means, so results may be wrong; relink the plugins with accel, "
+           "and do not use accel run"});
       break;
-    Found = lookUpFrom(Module, Symbol);
-    free(Module);
+    }
+    Found = Found ? Found : Next;
   }
   return Found;
+}
+
+static void *lookUpForCaller(const Modules &All, const void *Caller,
+                             void *Global, const char *Symbol) {
+  size_t Root = All.rootOf(All.indexOf(Caller));
+  // A library that became global later came too late for this caller.
+  if (Global && All.indexOf(Global) < Root)
+    return Global;
+  if (void *Local = lookUpFrom(All.name(Root), Symbol))
+    return Local;
+  return Global ? Global : lookUpAnywhere(All, Symbol);
 }
 
 /// Keeps the library that holds \p Host loaded, since a thunk now points in.
@@ -146,13 +138,13 @@ abi::Thunk *thunk::bindHost(abi::Thunk &T, const void *Caller) {
   if (Site.Caller == Caller && Site.Shared == &T && Site.Generation == Now)
     return Site.Serving;
 
-  if (void *Global = dlsym(RTLD_NEXT, T.Symbol)) {
-    pin(Global);
-    dlerror();
+  Modules All;
+  void *Global = dlsym(RTLD_NEXT, T.Symbol);
+  if (Global && All.rootOf(All.indexOf(Global)) == 0) {
     store(T.Host, Global);
     return &T;
   }
-  void *Host = lookUpForCaller(Caller, T.Symbol);
+  void *Host = lookUpForCaller(All, Caller, Global, T.Symbol);
   if (!Host)
     failToBind(T);
   Site = {Caller, &T, standInFor(T, Host), Now};

@@ -30,24 +30,27 @@ static abi::Dispatch *runtimeFor(abi::Thunk &T, const abi::Frame &Call) {
   return nullptr;
 }
 
-/// Whether the call's arguments may be read as BLAS's.
-static bool isBlas(abi::Thunk &T, const abi::Frame &Call) {
-  // Only the entry of a bare name comes here without having measured the call.
-  if (Call.Size != abi::NoLimit)
-    return true;
-  abi::Trust Verdict = load(T.Verdict);
-  if (Verdict == abi::Trust::Unknown) {
-    Verdict = vet(Call);
-    store(T.Verdict, Verdict);
+static bool earnsTrust(abi::Thunk &T, const abi::Frame &Call) {
+  int32_t Trust = load(T.Trust);
+  if (Trust < abi::IsBlas) {
+    Trust = vet(Call, Trust);
+    store(T.Trust, Trust);
   }
-  return Verdict == abi::Trust::Blas;
+  return Trust == abi::IsBlas;
 }
 
-void *__accel_route(abi::Thunk *T, const abi::Frame *Call) {
+void *__accel_route(abi::Thunk *Entered, const abi::Frame *Call) {
   int CallersErrno = errno;
-  if (!load(T->Host))
-    T = bindHost(*T, Call->Caller);
-  abi::Dispatch *Dispatch = isBlas(*T, *Call) ? runtimeFor(*T, *Call) : nullptr;
+  abi::Thunk *T =
+      load(Entered->Host) ? Entered : bindHost(*Entered, Call->Caller);
+  void *Next = load(T->Host);
+  abi::Dispatch *Dispatch = nullptr;
+  if (!Call->Retry || earnsTrust(*T, *Call)) {
+    if (Call->Retry && T == Entered)
+      Next = Call->Retry;
+    else
+      Dispatch = runtimeFor(*T, *Call);
+  }
   errno = CallersErrno;
-  return Dispatch && Dispatch(T, Call) ? nullptr : load(T->Host);
+  return Dispatch && Dispatch(T, Call) ? nullptr : Next;
 }

@@ -6,7 +6,7 @@
 #include "Thunk/Entry-x86_64.inc"
 
 .macro TEMPLATES family
-  .irp interface, Fortran, Bare, Cblas
+  .irp interface, Fortran, Cblas
     .section .text.entry.\family\().\interface, "ax", @progbits
     .p2align 6
     ENTRY \family, \interface, placeholder.thunk

@@ -46,8 +46,8 @@ abi::Dispatch *findRuntime();
 /// Does what is due when a large call, or an option, finds no runtime.
 void noteMissingRuntime();
 
-/// Judges from a call whether a function with a bare name is BLAS.
-abi::Trust vet(const abi::Frame &Call);
+/// A thunk's new trust, given its old one and a call.
+int32_t vet(const abi::Frame &Call, int32_t Trust);
 
 } // namespace accel::thunk
 

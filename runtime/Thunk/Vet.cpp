@@ -1,10 +1,10 @@
 //===- Vet.cpp - Telling BLAS from a namesake -----------------------------===//
 //
-// Some Fortran compilers call the routine `dgemm` or `DGEMM`, and so do many C
-// programmers call a function of their own, such as dgemm(int n, double *a,
-// ...). Reading sizes through that function's arguments would crash. Every
-// Fortran BLAS routine starts with six addresses, of which the first two point
-// to flags, so one call tells the two apart.
+// Programs have functions of their own called dgemm(int n, double *a, ...), and
+// subroutines called dsymm that symmetrise a matrix. Reading sizes through
+// their arguments would crash. Every Fortran BLAS routine takes at least ten
+// addresses, of which the first two point to flags, so one call tells the two
+// apart.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,23 +16,36 @@
 
 using namespace accel;
 
-abi::Trust thunk::vet(const abi::Frame &Call) {
+static bool isFlag(char C) { return C && strchr("NTCLRUntclru", C); }
+static bool isPrintable(char C) { return C >= ' ' && C <= '~'; }
+
+int32_t thunk::vet(const abi::Frame &Call, int32_t Trust) {
+  constexpr int FewestArguments = 10, MostDoubts = 16;
+  auto Argument = [&](int I) {
+    return __builtin_bit_cast(const char *,
+                              I < abi::IntegerRegisters
+                                  ? Call.Integers[I]
+                                  : Call.Stack[I - abi::IntegerRegisters]);
+  };
+
   // The kernel reports a bad address where a load would raise a signal.
   int Pipe[2];
   if (pipe2(Pipe, O_CLOEXEC) != 0)
-    return abi::Trust::Unknown;
-  const auto *Addresses = reinterpret_cast<const char *const *>(Call.Integers);
-  bool Readable = true;
-  for (int I = 0; I < 6 && Readable; ++I)
-    Readable = write(Pipe[1], Addresses[I], 1) == 1;
+    return Trust;
+  int Readable = 0;
+  while (Readable < FewestArguments &&
+         write(Pipe[1], Argument(Readable), 1) == 1)
+    ++Readable;
   close(Pipe[0]);
   close(Pipe[1]);
-  if (!Readable)
-    return abi::Trust::Foreign;
 
-  // A bad flag may be a mistake in a call to the real BLAS: judge the next one.
-  for (int I = 0; I < 2; ++I)
-    if (!*Addresses[I] || !strchr("NTCLRUntclru", *Addresses[I]))
-      return abi::Trust::Unknown;
-  return abi::Trust::Blas;
+  // A caller of BLAS may pass null for an empty matrix, or get one flag wrong.
+  if (Readable >= 5) {
+    char First = *Argument(0), Second = *Argument(1);
+    if ((isFlag(First) && isFlag(Second)) ||
+        (Readable == FewestArguments && (isFlag(First) || isFlag(Second)) &&
+         isPrintable(First) && isPrintable(Second)))
+      return abi::IsBlas;
+  }
+  return Readable < 5 || Trust <= -MostDoubts ? abi::IsNamesake : Trust - 1;
 }

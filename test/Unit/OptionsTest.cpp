@@ -44,5 +44,6 @@ TEST(Options, BadValuesLeaveTheDefault) {
     EXPECT_FALSE(parse(Bad, 1).Threshold);
   EXPECT_TRUE(parse("ACCEL_ROUTINES=dgemm,dgemv", 1).Excluded.none());
   EXPECT_EQ(parse("ACCEL_BACKEND=hip", 1).Wanted, Backend::Any);
+  EXPECT_EQ(parse("ACCEL_REPORT=1", 1).Report, "");
   EXPECT_FALSE(parse("ACCEL_VERIFY=2", 1).Verify);
 }
