@@ -73,3 +73,13 @@ std::vector<Reference> accel::scanFunction(const Image &Module,
     }
   return Found;
 }
+
+void accel::forEachDirectCall(const Image &Module,
+                              llvm::function_ref<void(uint64_t)> Visit) {
+  for (uint64_t Address : Module.functions()) {
+    StringRef Code = Module.functionAt(Address);
+    for (size_t Offset = 1; Offset + 4 <= Code.size(); ++Offset)
+      if (Code[Offset - 1] == '\xe8' || Code[Offset - 1] == '\xe9')
+        Visit(relativeTarget(Code, Address, Offset));
+  }
+}

@@ -19,6 +19,11 @@ struct Reference {
 /// The references of the function at \p Address, in order.
 std::vector<Reference> scanFunction(const Image &Module, uint64_t Address);
 
+/// Visits the target of everything in the module's code that looks like a
+/// direct call. Many are not, so this suits a search for known addresses.
+void forEachDirectCall(const Image &Module,
+                       llvm::function_ref<void(uint64_t)> Visit);
+
 } // namespace accel
 
 #endif // ACCEL_ELF_CODESCAN_H

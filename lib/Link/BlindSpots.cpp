@@ -2,7 +2,8 @@
 
 #include "Link/BlindSpots.h"
 
-#include "Blas/Routine.h"
+#include "Blas/Symbol.h"
+#include "Elf/CodeScan.h"
 #include "Link/Inputs.h"
 #include "Support/Files.h"
 
@@ -11,8 +12,10 @@ using namespace accel;
 /// OpenBLAS and MKL have their own code for these, which calls their internal
 /// kernels and no BLAS routine.
 static bool isSealedLapack(StringRef Name) {
-  Name.consume_front("LAPACKE_");
-  Name.consume_back("_");
+  for (StringRef Prefix : {"scipy_", "LAPACKE_"})
+    Name.consume_front(Prefix);
+  for (StringRef Suffix : {"_", "64", "_"})
+    Name.consume_back(Suffix);
   return Name.size() > 4 && StringRef("sdcz").contains(Name.front()) &&
          llvm::is_contained<StringRef>(
              {"getrf", "getrs", "gesv", "potrf", "posv", "lauum", "trtri"},
@@ -20,7 +23,10 @@ static bool isSealedLapack(StringRef Name) {
 }
 
 constexpr std::pair<StringRef, StringRef> SealedLibraries[] = {
-    {"blas_memory_alloc", "OpenBLAS"}, {"MKL_Get_Version", "MKL"}};
+    {"blas_memory_alloc", "OpenBLAS"},
+    {"scipy_openblas_get_config", "OpenBLAS"},
+    {"scipy_openblas_get_config64_", "OpenBLAS"},
+    {"MKL_Get_Version", "MKL"}};
 
 bool accel::revealsBlindSpot(StringRef Name) {
   return isSealedLapack(Name) ||
@@ -60,8 +66,45 @@ static Strings guessStrippedRoutines(const Module &M) {
   return Found;
 }
 
+/// The routines that a library exports, but calls without asking the loader, as
+/// those of NumPy's wheels and of -Bsymbolic-functions do.
+static Strings locallyCalledRoutines(const Module &Library) {
+  auto IsLocalRoutine = [](StringRef Name, const SymbolTraits &S) {
+    return S.IsDefined && !S.isData() && isBlasName(Name) &&
+           (!S.IsRelocated || S.Visibility != llvm::ELF::STV_DEFAULT);
+  };
+  if (llvm::none_of(Library.DynamicSymbols,
+                    [&](const Symbol &S) { return IsLocalRoutine(S.Name, S); }))
+    return {};
+  auto Code = llvm::expectedToOptional(Image::open(Library));
+  if (!Code)
+    return {};
+  std::map<uint64_t, StringRef> ByAddress;
+  for (const Image::Entry &S : (*Code)->dynamicSymbols())
+    if (IsLocalRoutine(S.Name, S))
+      ByAddress[S.Address] = S.Name;
+  Strings Found;
+  forEachDirectCall(**Code, [&](uint64_t Target) {
+    if (auto Called = ByAddress.extract(Target))
+      Found.emplace_back(Called.mapped());
+  });
+  return Found;
+}
+
+/// Whether \p M imports the routine that it also defines as \p Name, which is
+/// then no more than a shim.
+static bool isShim(const Module &M, StringRef Name) {
+  auto RoutineOf = [](StringRef Symbol) {
+    std::optional<BlasSymbol> Parsed = parseBlasSymbol(Symbol);
+    return Parsed ? Parsed->RoutineIndex : -1;
+  };
+  return llvm::any_of(M.DynamicSymbols, [&](const Symbol &S) {
+    return !S.IsDefined && RoutineOf(S.Name) == RoutineOf(Name);
+  });
+}
+
 static void findUncaught(const Closure &Modules, const Module &M,
-                         Record &Result) {
+                         bool IsBeingLinked, Record &Result) {
   const Module &Root = Modules.root();
   bool IsRoot = &M == &Root;
   Record Own = Result;
@@ -98,23 +141,33 @@ static void findUncaught(const Closure &Modules, const Module &M,
            "relink " + Root.name() + " with accel, or use accel run");
   }
 
-  std::string Relink = ("relink " + M.name() + " with accel").str();
+  std::string Relink =
+      M.Kind == Module::StaticExecutable
+          ? "link it without -static, and with accel"
+      : M.Note || (IsRoot && IsBeingLinked)
+          ? "link the routine from an object or archive, under its own name"
+          : ("relink " + M.name() + " with accel").str();
   for (const Symbol &S : M.StaticSymbols) {
     if (!isBlasName(S.Name) || !S.IsDefined || S.isData())
       continue;
     NamesBlas = true;
     bool IsBare = !S.Name.ends_with('_') && !S.Name.starts_with("cblas_");
-    if (!IsBare && (IsRoot || !M.findExport(S.Name)))
+    if (!IsBare && !isShim(M, S.Name) && (IsRoot || !M.findExport(S.Name)))
       Miss(S.Name, "it has a BLAS of its own inside", Relink);
   }
+  if (!IsRoot && !M.Note)
+    for (const std::string &Name : locallyCalledRoutines(M))
+      Miss(Name, "its own calls of these bind inside it, past any thunk",
+           Relink);
   if (!NamesBlas && !M.Note)
     for (const std::string &Name : guessStrippedRoutines(M))
       Miss(Name, "it seems to have a hidden BLAS of its own inside", Relink);
 }
 
-void accel::findBlindSpots(const Closure &Modules, Record &Result) {
+void accel::findBlindSpots(const Closure &Modules, bool IsBeingLinked,
+                           Record &Result) {
   for (const Module &M : Modules.Modules) {
-    findUncaught(Modules, M, Result);
+    findUncaught(Modules, M, IsBeingLinked, Result);
     findSealedLapack(Modules, M, Result);
   }
   for (Missed &M : Result.Misses) {

@@ -13,7 +13,7 @@ bool revealsBlindSpot(StringRef Name);
 
 /// Adds to \p Result, which says what the root's own link did, the calls in the
 /// whole of \p Modules that stay out of sight.
-void findBlindSpots(const Closure &Modules, Record &Result);
+void findBlindSpots(const Closure &Modules, bool IsBeingLinked, Record &Result);
 
 } // namespace accel
 

@@ -54,7 +54,7 @@ std::string accel::explain(const Record &R) {
     Text += field("  remedy", {M.Remedy});
   }
   if (Text.empty())
-    Text = "  no Level 3 BLAS calls\n";
+    Text = "  no Level 3 BLAS calls found\n";
   for (const std::string &Repair : R.Repairs)
     Text += field("repaired", {Repair});
   return Text;

@@ -22,8 +22,9 @@ bool accel::isBlasName(StringRef Name) {
 }
 
 std::string Definition::describe() const {
-  StringRef Name = path::filename(File->Path);
-  return Library ? (Name + "(" + Member.Name + ")").str() : Name.str();
+  // An object's name may be a compiler's temporary one, and differ each time.
+  return Library ? (path::filename(File->Path) + "(" + Member.Name + ")").str()
+                 : "one of its own objects";
 }
 
 static std::optional<Architecture> architectureOfFile(const Twine &Path) {

@@ -30,7 +30,7 @@ struct Definition {
   /// Absent if the definition is intermediate code, for LTO.
   std::optional<Symbol> Native;
 
-  /// The file's name, as in libblas.a(dgemm.o).
+  /// Where it is, as in libblas.a(dgemm.o).
   std::string describe() const;
 };
 

@@ -63,7 +63,7 @@ Error Inspector::addCalls(const Closure &Modules) {
   for (const Caught &C : Findings.front().Calls.Catches)
     if (Root != 0 && C.How == Method::Interpose)
       Calls.Catches.push_back(C);
-  findBlindSpots(Modules, Calls);
+  findBlindSpots(Modules, /*IsBeingLinked=*/false, Calls);
   Findings[Root].Calls.Misses = std::move(Calls.Misses);
   return Error::success();
 }

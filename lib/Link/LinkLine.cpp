@@ -20,7 +20,7 @@ namespace {
 enum class Id : uint8_t {
   // clang-format off
   Shared, Relocatable, Query, Strip, Static, Dynamic, WholeArchive,
-  NoWholeArchive, PushState, PopState, Symbolic,
+  NoWholeArchive, PushState, PopState, Symbolic, StartLib, PrintMap,
   // The rest take a value.
   Output, Library, SearchDirectory, Sysroot, RPathLink, Wrap, Script,
   VersionScript, DependencyFile, RetainSymbols, Format, Plugin, PluginOption,
@@ -55,6 +55,8 @@ constexpr std::pair<Id, StringRef> Names[] = {
     {Id::NoWholeArchive, "no-whole-archive"},
     {Id::PushState, "push-state"},
     {Id::PopState, "pop-state"},
+    {Id::StartLib, "start-lib"},
+    {Id::PrintMap, "M print-map"},
     {Id::Symbolic, "Bsymbolic"},
     {Id::ExportedSymbol, "export-dynamic-symbol"},
     {Id::DynamicList, "dynamic-list export-dynamic-symbol-list"},
@@ -155,6 +157,8 @@ LinkLine LinkLine::parse(Strings Expanded) {
     case Id::Symbolic:        Line.Symbolic.push_back(Args); break;
     case Id::ExportedSymbol:  Line.ExportedSymbols.push_back(Value); break;
     case Id::DynamicList:     Line.DynamicLists.push_back(Value); break;
+    case Id::StartLib:        Line.HasLazyObjects = true; break;
+    case Id::PrintMap:        Line.PrintsMap = true; break;
     case Id::Other:           break;
       // clang-format on
     case Id::PopState:

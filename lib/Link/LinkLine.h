@@ -57,6 +57,8 @@ struct LinkLine {
   bool IsShared = false;
   bool IsRelocatable = false;
   bool IsQuery = false;
+  bool HasLazyObjects = false;
+  bool PrintsMap = false;
   /// GCC names its plugin in every link, and clang its options only for LTO.
   bool HasGccPlugin = false;
   bool AsksForLto = false;

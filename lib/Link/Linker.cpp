@@ -23,6 +23,9 @@ using namespace accel;
 static void announce(const BuildOptions &Options, const Relinker &Link,
                      const LinkPlan &Plan, const Closure &Plain) {
   const std::string &Output = Link.line().Output;
+  if (Link.line().PrintsMap && Plan.changesOutput())
+    note("the map on stdout is of " + Output +
+         " before accel changed it; use -Map=FILE");
   if (!Options.Explain) {
     for (const Missed &M : Plan.Misses)
       note(Output + " keeps " + listSome(M.Symbols) + " on the host, since " +
@@ -30,7 +33,7 @@ static void announce(const BuildOptions &Options, const Relinker &Link,
     return;
   }
   Record Calls = Plan.record();
-  findBlindSpots(Plain, Calls);
+  findBlindSpots(Plain, /*IsBeingLinked=*/true, Calls);
   llvm::errs() << "accel-ld: plan for " + printable(Output) + ", linked by " +
                       printable(Link.real()) + ":\n" + explain(Calls);
 }

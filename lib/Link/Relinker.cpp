@@ -12,6 +12,18 @@
 using namespace accel;
 namespace fs = llvm::sys::fs;
 
+/// Fails if the first link uses up one of its inputs.
+static Error checkRepeatable(ArrayRef<std::string> Args) {
+  for (StringRef Arg : Args) {
+    StringRef Path =
+        Arg.starts_with("-") ? Arg.split('=').second : Arg.ltrim('@');
+    if (!Path.empty() && !Path.ends_with(".o") &&
+        fs::get_file_type(Path) == fs::file_type::fifo_file)
+      return makeError(Path + " is a pipe, and cannot be read twice");
+  }
+  return Error::success();
+}
+
 Strings Relinker::revealing(Strings Args) const {
   if (!KeepsSymbols)
     return Args;
@@ -27,7 +39,10 @@ Expected<Status> Relinker::linkAloud(std::optional<Strings> AsGiven) {
   bool Strips = !line().Stripping.empty();
   if (Strips)
     In.scanArchives();
-  KeepsSymbols = !In.definitions().empty();
+  if (Strips && line().HasLazyObjects)
+    In.scanObjects();
+  KeepsSymbols =
+      !In.definitions().empty() && !errorToBool(checkRepeatable(line().Args));
 
   bool IsAsGiven = AsGiven && !KeepsSymbols;
   Command Cmd{Real, Real,
@@ -57,6 +72,8 @@ void Relinker::removeOutput() const {
 }
 
 Expected<Transcript> Relinker::linkQuietly(Strings Args) {
+  if (Error E = checkRepeatable(line().Args))
+    return E;
   // If this process is killed, make must not find an output that looks done.
   OutputIsFinal = false;
   removeOutput();
@@ -84,6 +101,9 @@ Expected<StaticRoutines> Relinker::staticRoutinesOf(const Module &Output) {
     return Traced->Output;
   };
   bool HasSymbols = line().Stripping.empty() || KeepsSymbols;
+  if (!HasSymbols && !inputs().definitions().empty())
+    if (Error E = checkRepeatable(line().Args))
+      return E;
   if (!HasSymbols)
     inputs().scanObjects();
   return findStaticRoutines(Output, HasSymbols, inputs(), Trace);
