@@ -2,6 +2,7 @@
 
 #include "Elf/Image.h"
 
+#include "Elf/Versions.h"
 #include "Support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -22,7 +23,6 @@ public:
 private:
   Error readSections();
   Error readSymbols(const Header &Table, std::vector<Entry> &Entries);
-  Error readVersions(const Header &Table);
   Error readRelocations(const Header &Table);
 
   ELF64LEFile File;
@@ -42,7 +42,7 @@ Error Image::Reader::readSections() {
   if (!Names)
     return Names.takeError();
   for (const Header &H : Headers) {
-    if (H.sh_type <= SHT_GNU_versym)
+    if (H.sh_type == SHT_DYNSYM || H.sh_type == SHT_SYMTAB)
       ByType[H.sh_type] = &H;
     if (!(H.sh_flags & SHF_ALLOC) || (H.sh_flags & SHF_TLS) || H.sh_size == 0)
       continue;
@@ -70,24 +70,6 @@ Error Image::Reader::readSymbols(const Header &Table,
         {SymbolTraits::of(Raw),
          Raw.st_name < Names->size() ? Names->data() + Raw.st_name : "", "",
          Raw.st_value});
-  return Error::success();
-}
-
-Error Image::Reader::readVersions(const Header &Table) {
-  auto Indices =
-      File.getSectionContentsAsArray<llvm::object::ELF64LE::Versym>(Table);
-  if (!Indices)
-    return Indices.takeError();
-  auto Names = File.loadVersionMap(ByType.lookup(SHT_GNU_verneed),
-                                   ByType.lookup(SHT_GNU_verdef));
-  if (!Names)
-    return Names.takeError();
-  for (const auto &Name : *Names)
-    Result.Versions.push_back(Name ? Name->Name : "");
-  for (auto [Symbol, Index] : llvm::zip(Result.Dynamic, *Indices))
-    if (size_t I = Index.vs_index & VERSYM_VERSION;
-        I > VER_NDX_GLOBAL && I < Names->size())
-      Symbol.Version = Result.Versions[I];
   return Error::success();
 }
 
@@ -127,9 +109,9 @@ Error Image::Reader::read() {
   if (const Header *Table = ByType.lookup(SHT_SYMTAB))
     if (Error E = readSymbols(*Table, Result.Static))
       return E;
-  if (const Header *Table = ByType.lookup(SHT_GNU_versym))
-    if (Error E = readVersions(*Table))
-      return E;
+  SymbolVersions Versions(File, Headers);
+  for (auto [Index, Symbol] : llvm::enumerate(Result.Dynamic))
+    Symbol.Version = Versions.of(Index);
   for (const Header &H : Headers)
     if (H.sh_type == SHT_RELA && (H.sh_flags & SHF_ALLOC))
       if (Error E = readRelocations(H))
@@ -208,6 +190,11 @@ const Image::Section *Image::sectionAt(uint64_t Address) const {
     if (Address - S.Fields->sh_addr < S.Fields->sh_size)
       return &S;
   return nullptr;
+}
+
+StringRef Image::contentsOf(StringRef SectionName) const {
+  auto Found = std::ranges::find(Sections, SectionName, &Section::Name);
+  return Found == Sections.end() ? "" : Found->Contents;
 }
 
 StringRef Image::sectionName(uint64_t Address) const {

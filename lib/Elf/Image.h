@@ -64,6 +64,7 @@ public:
   /// Where each function starts.
   std::vector<uint64_t> functions() const;
 
+  StringRef contentsOf(StringRef SectionName) const;
   StringRef sectionName(uint64_t Address) const;
   /// The bytes from \p Address to the end of its section.
   StringRef bytesFrom(uint64_t Address) const;
@@ -96,7 +97,6 @@ private:
   bool IsSymbolic = false;
   std::pair<uint64_t, uint64_t> Relro;
   std::vector<Section> Sections;
-  Strings Versions;
   std::vector<Entry> Dynamic;
   std::vector<Entry> Static;
   llvm::DenseMap<StringRef, const Entry *> Exports;

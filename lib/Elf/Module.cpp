@@ -2,6 +2,7 @@
 
 #include "Elf/Module.h"
 
+#include "Elf/Versions.h"
 #include "Support/Files.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -61,12 +62,10 @@ public:
 private:
   using Section = typename ELFT::Shdr;
 
-  const Section *findSection(uint32_t Type) const;
   Error readSection(const Section &S);
   Error readKind();
   Error readDynamic(const Section &S);
   Error readSymbols(const Section &S, std::vector<Symbol> &Table);
-  Error readVersions();
   Error readRelocations();
   Error readNote(const Section &S);
 
@@ -86,13 +85,6 @@ static Expected<StringRef> stringAt(StringRef Table, uint64_t Offset) {
   if (Offset >= Table.size())
     return makeError("a name lies outside its string table");
   return StringRef(Table.data() + Offset);
-}
-
-template <class ELFT>
-auto Reader<ELFT>::findSection(uint32_t Type) const -> const Section * {
-  const Section *Found = llvm::find_if(
-      Sections, [&](const Section &S) { return S.sh_type == Type; });
-  return Found == Sections.end() ? nullptr : Found;
 }
 
 template <class ELFT> Error Reader<ELFT>::readDynamic(const Section &S) {
@@ -138,27 +130,6 @@ Error Reader<ELFT>::readSymbols(const Section &S, std::vector<Symbol> &Table) {
     Table.back().IsInline =
         Raw.st_shndx < std::min<size_t>(Sections.size(), SHN_LORESERVE) &&
         (Sections[Raw.st_shndx].sh_flags & SHF_GROUP);
-  }
-  return Error::success();
-}
-
-template <class ELFT> Error Reader<ELFT>::readVersions() {
-  const Section *Indices = findSection(SHT_GNU_versym);
-  if (!Indices)
-    return Error::success();
-  auto Names = File.loadVersionMap(findSection(SHT_GNU_verneed),
-                                   findSection(SHT_GNU_verdef));
-  if (!Names)
-    return Names.takeError();
-  for (auto [Index, Position] : Kept) {
-    auto Entry = File.template getEntry<typename ELFT::Versym>(*Indices, Index);
-    if (!Entry)
-      return Entry.takeError();
-    bool IsDefault = false;
-    if (Error E = File.getSymbolVersionByIndex((*Entry)->vs_index, IsDefault,
-                                               *Names, std::nullopt)
-                      .moveInto(Result.DynamicSymbols[Position].Version))
-      return E;
   }
   return Error::success();
 }
@@ -242,8 +213,9 @@ template <class ELFT> Error Reader<ELFT>::read() {
     if (Error E = readSection(S))
       return E;
   if (!Kept.empty()) {
-    if (Error E = readVersions())
-      return E;
+    SymbolVersions<ELFT> Versions(File, Sections);
+    for (auto [Index, Position] : Kept)
+      Result.DynamicSymbols[Position].Version = Versions.of(Index);
     if (Error E = readRelocations())
       return E;
   }

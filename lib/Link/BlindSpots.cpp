@@ -5,7 +5,8 @@
 #include "Blas/Symbol.h"
 #include "Elf/CodeScan.h"
 #include "Link/Inputs.h"
-#include "Support/Files.h"
+
+#include <cstring>
 
 using namespace accel;
 
@@ -57,12 +58,14 @@ static void findSealedLapack(const Closure &Modules, const Module &M,
 /// its name to xerbla, padded with a space.
 static Strings guessStrippedRoutines(const Module &M) {
   Strings Found;
-  auto File = llvm::expectedToOptional(readFile(M.Path));
-  for (const Routine &R : Routines)
-    if (File && R.Kind == Family::Gemm &&
-        (*File)->getBuffer().contains(
-            (R.UpperName + Twine(' ') + Twine('\0')).str()))
+  auto Code = llvm::expectedToOptional(Image::open(M));
+  StringRef Constants = Code ? (*Code)->contentsOf(".rodata") : "";
+  for (const Routine &R : Routines) {
+    std::string Text = (R.UpperName + Twine(' ') + Twine('\0')).str();
+    if (R.Kind == Family::Gemm && !Constants.empty() &&
+        memmem(Constants.data(), Constants.size(), Text.data(), Text.size()))
       Found.emplace_back(R.Name);
+  }
   return Found;
 }
 

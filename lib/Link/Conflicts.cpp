@@ -14,9 +14,7 @@ static bool startsWithAny(StringRef Name,
                       [&](StringRef P) { return Name.starts_with(P); });
 }
 
-/// What the compilers link into everything. Programs replace parts of these on
-/// purpose, and to leave them out keeps a plain link's check short.
-static bool isRuntimeLibrary(StringRef Soname) {
+bool accel::isRuntimeLibrary(StringRef Soname) {
   return startsWithAny(
       Soname, {"libc.so", "libm.so", "libmvec.so", "libdl.so", "librt.so",
                "libpthread.so", "ld-linux", "libgcc_s.so", "libstdc++.so",
@@ -98,6 +96,7 @@ void accel::addConflict(std::vector<Conflict> &Found, Conflict New) {
   for (std::string &Name : New.Symbols)
     if (!llvm::is_contained(Old->Symbols, Name))
       Old->Symbols.push_back(std::move(Name));
+  Old->DestroysTwice |= New.DestroysTwice;
   if (Old->SharedSink.empty())
     Old->SharedSink = New.SharedSink;
 }

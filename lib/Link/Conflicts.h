@@ -39,6 +39,9 @@ struct Conflict {
   /// For DoubleInit: something outside the copies that both feed, and that
   /// would still be fed twice if they were private.
   std::string SharedSink = "";
+  /// For DoubleInit: one variable gets two destructors, which is never
+  /// harmless.
+  bool DestroysTwice = false;
 };
 
 /// The modules of a process, without the C and C++ runtimes.
@@ -68,6 +71,10 @@ private:
 
 /// Adds \p New to the conflict of the same kind and modules, if there is one.
 void addConflict(std::vector<Conflict> &Found, Conflict New);
+
+/// What the compilers link into everything. Programs replace parts of these on
+/// purpose, and to leave them out keeps a plain link's check short.
+bool isRuntimeLibrary(StringRef Soname);
 
 /// Names that are defined twice on purpose: allocators, hooks, MPI's sentinels,
 /// and whatever belongs to the linker or to a language's runtime.

@@ -39,13 +39,18 @@ struct Footprint {
   StringRef Name;
   /// Each duplicated symbol that it uses, and whose definition it gets.
   std::map<StringRef, const Image *> Duplicates;
-  /// Those for which it registers a destructor.
+  /// The variables among them, and those for which it registers a destructor.
+  std::set<StringRef> Variables;
   std::set<StringRef> Destroyed;
+  /// The weak functions that it calls, and whose definition it gets.
+  std::map<StringRef, const Image *> WeakCalls;
   std::set<StringRef> Texts;
   /// Functions and variables that neither copy owns.
   std::set<StringRef> Sinks;
   std::string Code;
   bool UsesVariable = false;
+  /// One that is not the singleton of some header.
+  bool UsesOwnVariable = false;
 };
 
 /// Follows one module's code, as far as the duplicated symbols.
@@ -55,9 +60,9 @@ public:
       : All(All), Module(Module), Duplicated(Duplicated) {}
 
   Footprint trace(Image::Pointer Start);
-  bool usesVariable(uint64_t Function) {
+  Footprint traceBody(uint64_t Function) {
     scan(Function, 0);
-    return Result.UsesVariable;
+    return std::move(Result);
   }
 
 private:
@@ -78,6 +83,7 @@ private:
 void Tracer::noteData(const Entry *Symbol, uint64_t Address) {
   if (Module.isVariable(Address) && !(Symbol && Symbol->IsCopied)) {
     Result.UsesVariable = true;
+    Result.UsesOwnVariable |= !Symbol || Symbol->isStrong();
     if (Symbol && !Symbol->isStrong() && !Symbol->Name.starts_with("_ZGV") &&
         !isDeliberateDuplicate(Symbol->Name))
       Result.Sinks.insert(Symbol->Name);
@@ -104,14 +110,22 @@ void Tracer::visit(Image::Pointer To, bool IsCall, unsigned Depth) {
 
   const Entry *Canonical = Module.exportAt(Address);
   Symbol = Canonical ? Canonical : Symbol;
+  auto Owner = [&] {
+    return To.Import && Module.isPreemptible(*To.Import)
+               ? All.resolve(*To.Import)
+               : &Module;
+  };
+  if (Symbol && IsCall && Symbol->isWeak() &&
+      !isDeliberateDuplicate(Symbol->Name))
+    Result.WeakCalls[Symbol->Name] = Owner();
   if (Symbol && Duplicated.contains(Symbol->Name)) {
-    bool ViaLoader = To.Import && Module.isPreemptible(*To.Import);
-    Result.Duplicates[Symbol->Name] =
-        ViaLoader ? All.resolve(*To.Import) : &Module;
+    Result.Duplicates[Symbol->Name] = Owner();
     // A lone pointer or counter is more likely the head of a list that the
     // destroyed object has joined.
-    if (Symbol->isData() && Module.isVariable(Address))
+    if (Symbol->isData() && Module.isVariable(Address)) {
       LastVariable = Symbol->Size > 8 ? Symbol : nullptr;
+      Result.Variables.insert(Symbol->Name);
+    }
   } else if (IsCall) {
     if (Symbol && Symbol->isStrong() && !Duplicated.empty() &&
         All.isImported(Symbol->Name))
@@ -152,19 +166,30 @@ Footprint Tracer::trace(Image::Pointer Start) {
   return std::move(Result);
 }
 
+static bool intersect(const std::set<StringRef> &X,
+                      const std::set<StringRef> &Y) {
+  return llvm::any_of(X, [&](StringRef Name) { return Y.count(Name); });
+}
+
 static bool areTwins(const Footprint &X, const Footprint &Y) {
-  if (llvm::any_of(X.Destroyed,
-                   [&](StringRef Name) { return Y.Destroyed.count(Name); }))
+  if (intersect(X.Destroyed, Y.Destroyed))
     return true;
-  if (X.Texts != Y.Texts)
-    return false;
-  // Compiled with other options, the code differs but the name does not.
-  if (!X.Name.empty() && !Y.Name.empty())
-    return X.Name == Y.Name &&
-           (X.Code.size() != Y.Code.size() || X.Code == Y.Code ||
-            X.Name.starts_with("_GLOBAL__"));
-  return X.Code == Y.Code && llvm::equal(llvm::make_first_range(X.Duplicates),
-                                         llvm::make_first_range(Y.Duplicates));
+  bool AreNamed = !X.Name.empty() && !Y.Name.empty();
+  if (X.Code.size() == Y.Code.size())
+    return X.Code == Y.Code && X.Texts == Y.Texts &&
+           (AreNamed ? X.Name == Y.Name
+                     : llvm::equal(llvm::make_first_range(X.Duplicates),
+                                   llvm::make_first_range(Y.Duplicates)));
+
+  // Compiled with other options, one has inlined what the other calls, and so
+  // has more strings. Two different registrations each have one of their own.
+  bool TextsAgree = std::ranges::includes(X.Texts, Y.Texts) ||
+                    std::ranges::includes(Y.Texts, X.Texts);
+  if (AreNamed && X.Name == Y.Name)
+    return TextsAgree;
+  size_t CommonTexts = std::min(X.Texts.size(), Y.Texts.size());
+  return TextsAgree &&
+         CommonTexts >= (intersect(X.Variables, Y.Variables) ? 1U : 3U);
 }
 
 /// Whether \p Name is a variable of \p Module, or a function that uses one.
@@ -172,7 +197,17 @@ static bool hasState(const Process &All, const Image &Module, StringRef Name) {
   const Entry *Symbol = Module.findExport(Name);
   if (!Symbol || Symbol->isData())
     return Symbol && Module.isVariable(Symbol->Address);
-  return Tracer(All, Module, {}).usesVariable(Symbol->Address);
+  Footprint Body = Tracer(All, Module, {}).traceBody(Symbol->Address);
+  return Symbol->isWeak() ? Body.UsesOwnVariable : Body.UsesVariable;
+}
+
+/// Generated Protocol Buffers code is often in several modules. It writes
+/// constants into its default instances, and registers a table that notes
+/// having been registered. Both bear repeating, as long as they stay shared.
+static bool ignoresRepeats(StringRef Name) {
+  return Name.contains("_default_instance_") ||
+         (Name.starts_with("_ZN6google8protobuf8internal") &&
+          Name.contains("AddDescriptors"));
 }
 
 static void compare(const Process &All, const Image &First, const Image &Second,
@@ -181,7 +216,8 @@ static void compare(const Process &All, const Image &First, const Image &Second,
     std::vector<Footprint> List;
     for (Image::Pointer Start : Module.initializers())
       if (Footprint F = Tracer(All, Module, Duplicated).trace(Start);
-          !F.Duplicates.empty() || (!F.Sinks.empty() && !F.Texts.empty()))
+          !F.Duplicates.empty() ||
+          (!F.Texts.empty() && !(F.Sinks.empty() && F.WeakCalls.empty())))
         List.push_back(std::move(F));
     return List;
   };
@@ -192,22 +228,31 @@ static void compare(const Process &All, const Image &First, const Image &Second,
   for (const Footprint &X : FootprintsOf(First)) {
     auto IsTwin = [&](const Footprint &Y) { return areTwins(X, Y); };
     auto Twin = llvm::find_if(OfSecond, IsTwin);
-    if (Twin == OfSecond.end())
+    if (Twin == OfSecond.end() || llvm::any_of(X.Sinks, ignoresRepeats))
       continue;
     Conflict C{Conflict::DoubleInit, &First, &Second, {}};
-    for (auto [Name, Owner] : X.Duplicates)
-      if (auto Other = Twin->Duplicates.find(Name);
-          Owner && Other != Twin->Duplicates.end() && Other->second == Owner &&
-          hasState(All, *Owner, Name))
-        C.Symbols.emplace_back(Name);
+    auto AddShared = [&](const auto &Ours, const auto &Theirs) {
+      for (auto [Name, Owner] : Ours)
+        if (auto Other = Theirs.find(Name);
+            Owner && Other != Theirs.end() && Other->second == Owner &&
+            !ignoresRepeats(Name) && hasState(All, *Owner, Name))
+          C.Symbols.emplace_back(Name);
+    };
+    AddShared(X.Duplicates, Twin->Duplicates);
+    // Without a strong symbol in common, only a named registration is evidence.
+    // One that is repeated within a module comes from a header, and expects
+    // repeats.
+    bool IsRegistration =
+        !X.Texts.empty() && llvm::count_if(OfSecond, IsTwin) == 1;
+    if (C.Symbols.empty() && IsRegistration)
+      AddShared(X.WeakCalls, Twin->WeakCalls);
+    C.DestroysTwice = llvm::any_of(
+        C.Symbols, [&](StringRef Name) { return X.Destroyed.count(Name); });
     for (StringRef Sink : X.Sinks)
       if (Twin->Sinks.count(Sink) && C.SharedSink.empty())
         C.SharedSink = Sink;
 
-    // With no state in common, only a named registration is evidence. One that
-    // is repeated within a module comes from a header, and expects repeats.
-    if (C.Symbols.empty() && !C.SharedSink.empty() && !X.Texts.empty() &&
-        llvm::count_if(OfSecond, IsTwin) == 1)
+    if (C.Symbols.empty() && !C.SharedSink.empty() && IsRegistration)
       for (const Entry &S : Second.dynamicSymbols())
         if (Duplicated.contains(S.Name))
           C.Symbols.emplace_back(S.Name);
@@ -228,6 +273,16 @@ void Process::findDoubleInit(std::vector<Conflict> &Found) const {
             !isTypeInfo(S.Name))
           Pairs[{First, M.get()}].insert(S.Name);
       }
+  // gold, lld and mold export only what the libraries on the line use. Of a
+  // copy in a library further down, that may be no more than one template.
+  for (const auto &M : llvm::drop_begin(Images, Images.empty() ? 0 : 1))
+    if (const Image *Root = Images.front().get();
+        !Root->isLibrary() &&
+        llvm::any_of(Root->dynamicSymbols(), [&](const Entry &S) {
+          return S.IsDefined && S.isWeak() && !S.isData() &&
+                 M->findExport(S.Name) && !isDeliberateDuplicate(S.Name);
+        }))
+      Pairs.insert({{Root, M.get()}, {}});
   for (const auto &[Modules, Duplicated] : Pairs)
     compare(*this, *Modules.first, *Modules.second, Duplicated, Found);
 }

@@ -6,6 +6,8 @@
 
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 using namespace accel;
 using llvm::sys::path::filename;
 
@@ -14,6 +16,14 @@ static std::string namesOf(ArrayRef<const InputFile *> Files) {
   for (const InputFile *File : Files)
     Names.emplace_back(filename(File->Path));
   return listSome(Names);
+}
+
+static std::set<StringRef> loadedNames(const Closure &Modules) {
+  std::set<StringRef> Names;
+  for (const Module &Library : Modules.libraries())
+    if (!isRuntimeLibrary(Library.name()))
+      Names.insert(Library.name());
+  return Names;
 }
 
 static Diagnosis diagnoseIn(const Inputs &In, const Conflict &C) {
@@ -80,12 +90,12 @@ Error Guard::preferOneCopy(Closure &Plain) {
     auto Output = llvm::expectedToOptional(Link.readOutput());
     if (!Linked->Result.succeeded() || !Output)
       continue;
-    bool LoadsTheSame = Output->Needed == Plain.root().Needed;
     Closure Modules = Link.closureOf(std::move(*Output));
     examine(Modules);
     if (!IsTrial)
       return Error::success();
-    if (LoadsTheSame && llvm::none_of(ownCopies(), [&](const Conflict &C) {
+    if (loadedNames(Modules) == loadedNames(Plain) &&
+        llvm::none_of(ownCopies(), [&](const Conflict &C) {
           return llvm::is_contained(Libraries, C.Second->name());
         })) {
       Link.adopt(std::move(Args));
@@ -125,6 +135,9 @@ void Guard::extend(LinkPlan &Plan, const Closure &Plain) {
   Repairer Repairs(Link.line(), Link.inputs(), Plain);
   applyPrivateOptions(Repairs, Plan);
   for (const Conflict &C : ownCopies()) {
+    // Shared state may be all that keeps a registry from being fed twice.
+    if (!C.SharedSink.empty() && !C.DestroysTwice)
+      continue;
     std::vector<const InputFile *> Sources = Repairs.sourcesOf(C);
     llvm::erase_if(Sources,
                    [&](auto *File) { return isRequestedPrivate(*File); });

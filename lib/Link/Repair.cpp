@@ -108,36 +108,61 @@ bool Repairer::isExportedByName(StringRef Symbol) const {
           NamedExports->contains(llvm::demangle(Symbol)));
 }
 
+/// Another version or configuration of a library may have another ABI. Other
+/// options change the size of some functions, but of no variable.
+bool Repairer::isInterchangeable(const InputFile &Source,
+                                 const Image &Library) const {
+  int Agreement = 0;
+  for (const Module &Object : objectsOf(
+           Source, [&](StringRef Name) { return Library.findExport(Name); }))
+    for (const Symbol &S : Object.StaticSymbols) {
+      const Image::Entry *Theirs = Library.findExport(S.Name);
+      if (!S.isStrong())
+        continue;
+      bool Differs = S.Size && Theirs->Size != S.Size;
+      if (isExportedByName(S.Name) ||
+          (Differs && (S.isData() || isBlasName(S.Name))))
+        return false;
+      Agreement += Differs ? -1 : 1;
+    }
+  return Agreement > 0;
+}
+
+/// Whether the output would find \p Library if it named it itself.
+bool Repairer::canLoadDirectly(const Image &Library) const {
+  Module Root = Plain.root();
+  Root.Needed = {Library.name()};
+  Closure Found = loadClosure(std::move(Root), [](StringRef) { return false; });
+  return !Found.libraries().empty() &&
+         isSameFile(Found.libraries()[0].Path, Library.path());
+}
+
 bool Repairer::share(const Conflict &C, ArrayRef<const InputFile *> Sources,
                      LineEdits &Edits) const {
   size_t Earliest = Line.Args.size();
   for (const InputFile *Source : Sources) {
     if (Source->Kind != InputFile::StaticLibrary ||
-        Source->Origin->IsWholeArchive)
+        Source->Origin->IsWholeArchive ||
+        !isInterchangeable(*Source, *C.Second))
       return false;
     Earliest = std::min(Earliest, Source->Origin->Args.First);
-    // Another version or configuration of the library may have another ABI.
-    for (const Module &Object : exportersIn(*Source))
-      for (const Symbol &S : Object.StaticSymbols)
-        if (const Image::Entry *Theirs = C.Second->findExport(S.Name);
-            Theirs && S.isStrong() &&
-            ((S.Size && Theirs->Size != S.Size) || isExportedByName(S.Name)))
-          return false;
   }
 
   // The libraries in between move too, so that the order of loading stays.
-  Strings Hoisted;
+  Strings Hoisted{"-Bdynamic"};
+  bool IsDirect = false;
   for (const InputFile *Library : In.neededBy(Plain)) {
-    if (Library->Origin->Args.First < Earliest)
-      continue;
-    llvm::append_range(Hoisted, In.spellingOf(*Library));
-    if (Library->Path == C.Second->path()) {
-      Hoisted.insert(Hoisted.begin(), "-Bdynamic");
-      Edits.insertBefore(Earliest, withMode("--no-as-needed", Hoisted));
-      return !Sources.empty();
-    }
+    if (!IsDirect && Library->Origin->Args.First > Earliest &&
+        !isRuntimeLibrary(llvm::sys::path::filename(Library->Path)))
+      llvm::append_range(Hoisted, In.spellingOf(*Library));
+    IsDirect |= Library->Path == C.Second->path();
   }
-  return false;
+  if (Sources.empty() || (!IsDirect && !canLoadDirectly(*C.Second)))
+    return false;
+  if (!IsDirect)
+    Hoisted.push_back(C.Second->path());
+  Edits.insertBefore(Earliest, withMode("--no-as-needed", Hoisted));
+  return true;
 }
 
 /// Restricts the symbols that the output has from \p Object and that \p Wanted

@@ -43,6 +43,8 @@ private:
 
   const llvm::StringMap<Symbol> &exports() const;
   std::vector<Module> exportersIn(const InputFile &File) const;
+  bool isInterchangeable(const InputFile &Source, const Image &Library) const;
+  bool canLoadDirectly(const Image &Library) const;
   bool isExportedByName(StringRef Symbol) const;
   void restrict(const Module &Object, uint8_t Visibility, Selector Wanted,
                 Visibilities &Result) const;
