@@ -9,6 +9,8 @@
 
 #include "Elf/CodeScan.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace accel;
 using llvm::support::endian::read32le;
 
@@ -49,15 +51,21 @@ static std::optional<Reference> referenceAt(const Image &Module, StringRef Code,
   else if (!IsBranch)
     return std::nullopt;
 
+  bool IsRdx = Last == 0x15 || Last == 0xba;
   StringRef Section = Module.sectionName(Target);
   if (Section.empty() || Target - Address < Code.size())
     return std::nullopt;
   if (auto Slot = Section.starts_with(".plt") ? followPlt(Module, Target)
                                               : Module.slotAt(Target))
-    return Reference{Offset, *Slot, IsBranch || Before == 0xff};
+    return Reference{Offset, *Slot, IsBranch || Before == 0xff, !IsBranch,
+                     IsRdx};
   if ((!IsBranch && Module.isData(Target)) ||
       !Module.functionAt(Target).empty())
-    return Reference{Offset, {nullptr, Target}, IsBranch};
+    return Reference{Offset,
+                     {nullptr, Target},
+                     IsBranch,
+                     !IsBranch && (Before == 0x8d || !IsRipRelative),
+                     IsRdx};
   return std::nullopt;
 }
 
@@ -72,6 +80,31 @@ std::vector<Reference> accel::scanFunction(const Image &Module,
       Offset += 4;
     }
   return Found;
+}
+
+StringRef accel::textAt(const Image &Module, uint64_t Address) {
+  if (!Module.sectionName(Address).starts_with(".rodata"))
+    return "";
+  StringRef Text =
+      Module.bytesFrom(Address).take_until([](char C) { return !C; });
+  return llvm::all_of(
+             Text, [](char C) { return llvm::isPrint(C) || llvm::isSpace(C); })
+             ? Text
+             : "";
+}
+
+std::string accel::signatureOf(const Image &Module, uint64_t Address) {
+  std::string Signature = Module.functionAt(Address).str();
+  for (const Reference &R : scanFunction(Module, Address)) {
+    // To bypass the GOT, the linker may also have rewritten the opcode.
+    size_t Opcode =
+        R.IsBranch || R.TakesAddress ? std::min<size_t>(R.Offset, 3) : 0;
+    Signature.replace(R.Offset - Opcode, Opcode + 4, Opcode + 4, '\0');
+    // An exported string is reached through the GOT in a library only.
+    if (R.TakesAddress && !Module.exportAt(R.To.Address))
+      Signature += textAt(Module, R.To.Address);
+  }
+  return Signature;
 }
 
 void accel::forEachDirectCall(const Image &Module,

@@ -14,10 +14,21 @@ struct Reference {
   Image::Pointer To;
   /// It is a call or a jump.
   bool IsBranch;
+  /// It takes the address, and does not just load or store there.
+  bool TakesAddress = false;
+  /// The address goes straight into the third argument's register.
+  bool IsThirdArgument = false;
 };
 
 /// The references of the function at \p Address, in order.
 std::vector<Reference> scanFunction(const Image &Module, uint64_t Address);
+
+/// The C string that \p Address points to in read-only data, or empty.
+StringRef textAt(const Image &Module, uint64_t Address);
+
+/// What stays the same of a function wherever it is linked: its code with the
+/// addresses blanked, and the strings that it uses.
+std::string signatureOf(const Image &Module, uint64_t Address);
 
 /// Visits the target of everything in the module's code that looks like a
 /// direct call. Many are not, so this suits a search for known addresses.

@@ -19,8 +19,8 @@ using llvm::expectedToOptional;
 static Symbol definition(StringRef Name, bool IsWeak, bool IsInline,
                          bool IsFunction) {
   using namespace llvm::ELF;
-  return {{.Type = IsFunction ? STT_FUNC : STT_OBJECT,
-           .Binding = IsWeak ? STB_WEAK : STB_GLOBAL,
+  return {{.Type = uint8_t(IsFunction ? STT_FUNC : STT_OBJECT),
+           .Binding = uint8_t(IsWeak ? STB_WEAK : STB_GLOBAL),
            .IsDefined = true,
            .IsInline = IsInline},
           Name.str(),

@@ -19,11 +19,11 @@ public:
   SectionId addSection(const Twine &Name, uint32_t Type, uint64_t Flags,
                        uint64_t Alignment, StringRef Contents);
 
-  /// Adds a symbol that spans \p Section, or an undefined one.
-  SymbolId addSymbol(const Twine &Name, SectionId Section, uint8_t Binding,
+  /// Adds a symbol that spans the section \p Where, or an undefined one.
+  SymbolId addSymbol(const Twine &Name, SectionId Where, uint8_t Binding,
                      uint8_t Visibility, bool IsThreadLocal = false);
 
-  void addRelocation(SectionId Section, uint64_t Offset, uint32_t Type,
+  void addRelocation(SectionId Where, uint64_t Offset, uint32_t Type,
                      SymbolId Target, int64_t Addend);
 
   /// The bytes of the object, which is little-endian.

@@ -38,7 +38,7 @@ struct Conflict {
   Strings Symbols;
   /// For DoubleInit: something outside the copies that both feed, and that
   /// would still be fed twice if they were private.
-  std::string SharedSink = "";
+  std::string SharedSink{};
   /// For DoubleInit: one variable gets two destructors, which is never
   /// harmless.
   bool DestroysTwice = false;

@@ -20,7 +20,6 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <set>
 
@@ -48,6 +47,8 @@ struct Footprint {
   /// Functions and variables that neither copy owns.
   std::set<StringRef> Sinks;
   std::string Code;
+  /// The functions whose addresses it hands out.
+  std::set<std::string> Callbacks;
   bool UsesVariable = false;
   /// One that is not the singleton of some header.
   bool UsesOwnVariable = false;
@@ -66,7 +67,7 @@ public:
   }
 
 private:
-  void visit(Image::Pointer To, bool IsCall, unsigned Depth);
+  void visit(const Reference &R, unsigned Depth);
   void scan(uint64_t Function, unsigned Depth);
   void noteData(const Entry *Symbol, uint64_t Address);
 
@@ -89,15 +90,13 @@ void Tracer::noteData(const Entry *Symbol, uint64_t Address) {
       Result.Sinks.insert(Symbol->Name);
     return;
   }
-  StringRef Text =
-      Module.bytesFrom(Address).take_until([](char C) { return !C; });
-  if (Module.sectionName(Address).starts_with(".rodata") && !Text.empty() &&
-      llvm::all_of(Text,
-                   [](char C) { return llvm::isPrint(C) || llvm::isSpace(C); }))
+  if (StringRef Text = textAt(Module, Address); !Text.empty())
     Result.Texts.insert(Text);
 }
 
-void Tracer::visit(Image::Pointer To, bool IsCall, unsigned Depth) {
+void Tracer::visit(const Reference &R, unsigned Depth) {
+  Image::Pointer To = R.To;
+  bool IsCall = R.IsBranch;
   const Entry *Symbol = To.Import;
   uint64_t Address = Symbol ? Symbol->Address : To.Address;
   if (Symbol && !Symbol->IsDefined) {
@@ -120,10 +119,11 @@ void Tracer::visit(Image::Pointer To, bool IsCall, unsigned Depth) {
     Result.WeakCalls[Symbol->Name] = Owner();
   if (Symbol && Duplicated.contains(Symbol->Name)) {
     Result.Duplicates[Symbol->Name] = Owner();
-    // A lone pointer or counter is more likely the head of a list that the
-    // destroyed object has joined.
+    // A word that is only loaded and stored is more likely the head of a list
+    // that the destroyed object has joined.
     if (Symbol->isData() && Module.isVariable(Address)) {
-      LastVariable = Symbol->Size > 8 ? Symbol : nullptr;
+      if (Symbol->Size > 8 || R.TakesAddress)
+        LastVariable = Symbol;
       Result.Variables.insert(Symbol->Name);
     }
   } else if (IsCall) {
@@ -134,7 +134,13 @@ void Tracer::visit(Image::Pointer To, bool IsCall, unsigned Depth) {
     else if (!Symbol || !isDeliberateDuplicate(Symbol->Name))
       scan(Address, Depth);
   } else if (Module.isData(Address)) {
+    // The third argument of __cxa_atexit is the module's handle.
+    if (LastVariable && LastVariable->Size <= 8 && Module.isVariable(Address) &&
+        !R.IsThirdArgument)
+      LastVariable = nullptr;
     noteData(Symbol, Address);
+  } else {
+    Result.Callbacks.insert(signatureOf(Module, Address));
   }
 }
 
@@ -142,27 +148,20 @@ void Tracer::scan(uint64_t Function, unsigned Depth) {
   if (Depth > MaxDepth || Seen.size() >= MaxFunctions ||
       Function >= INT64_MAX || !Seen.insert(Function).second)
     return;
-  std::vector<Reference> References = scanFunction(Module, Function);
-
   // Unoptimised, an initializer is a stub that calls the real one.
   constexpr size_t StubBytes = 32;
-  if (Result.Code.size() <= StubBytes) {
-    std::string Code = Module.functionAt(Function).str();
-    // The linker may also have rewritten the opcode before an address.
-    for (const Reference &R : References)
-      std::fill(&Code[R.Offset - std::min<size_t>(R.Offset, 3)],
-                &Code[R.Offset + 4], 0);
-    Result.Code += Code;
-  }
-  for (const Reference &R : References)
-    visit(R.To, R.IsBranch, Depth + 1);
+  if (Result.Code.size() <= StubBytes)
+    Result.Code += signatureOf(Module, Function)
+                       .substr(0, Module.functionAt(Function).size());
+  for (const Reference &R : scanFunction(Module, Function))
+    visit(R, Depth + 1);
 }
 
 Footprint Tracer::trace(Image::Pointer Start) {
   if (const Entry *Named =
           Start.Import ? Start.Import : Module.functionSymbol(Start.Address))
     Result.Name = Named->Name;
-  visit(Start, /*IsCall=*/true, 0);
+  visit({0, Start, /*IsBranch=*/true}, 0);
   return std::move(Result);
 }
 
@@ -177,6 +176,7 @@ static bool areTwins(const Footprint &X, const Footprint &Y) {
   bool AreNamed = !X.Name.empty() && !Y.Name.empty();
   if (X.Code.size() == Y.Code.size())
     return X.Code == Y.Code && X.Texts == Y.Texts &&
+           X.Callbacks == Y.Callbacks &&
            (AreNamed ? X.Name == Y.Name
                      : llvm::equal(llvm::make_first_range(X.Duplicates),
                                    llvm::make_first_range(Y.Duplicates)));
@@ -185,8 +185,15 @@ static bool areTwins(const Footprint &X, const Footprint &Y) {
   // has more strings. Two different registrations each have one of their own.
   bool TextsAgree = std::ranges::includes(X.Texts, Y.Texts) ||
                     std::ranges::includes(Y.Texts, X.Texts);
+  auto BringsNothing = [](const Footprint &F) {
+    return F.Callbacks.empty() && !F.UsesVariable;
+  };
+  if (BringsNothing(X) && BringsNothing(Y) && X.Texts == Y.Texts &&
+      !X.Variables.empty() && X.Variables == Y.Variables)
+    return !AreNamed || X.Name == Y.Name || X.Name.starts_with("_GLOBAL__");
   if (AreNamed && X.Name == Y.Name)
-    return TextsAgree;
+    return TextsAgree &&
+           (X.Callbacks == Y.Callbacks || X.Name.starts_with("_GLOBAL__"));
   size_t CommonTexts = std::min(X.Texts.size(), Y.Texts.size());
   return TextsAgree &&
          CommonTexts >= (intersect(X.Variables, Y.Variables) ? 1U : 3U);

@@ -49,6 +49,11 @@ void Guard::examine(const Closure &Modules) {
   Loaded.emplace(Modules.Modules);
   Conflicts = Options.Duplicates == "ignore" ? std::vector<Conflict>()
                                              : Loaded->findConflicts();
+  Repairer Inputs(Link.line(), Link.inputs(), Modules);
+  llvm::erase_if(Conflicts, [&](const Conflict &C) {
+    return C.Kind == Conflict::DoubleInit && Loaded->isRoot(C.First) &&
+           !Inputs.hasCopiedInitializer(C);
+  });
 }
 
 /// The conflicts that this link is to mend.
@@ -119,7 +124,7 @@ void Guard::applyPrivateOptions(const Repairer &Repairs, LinkPlan &Plan) const {
     auto File = llvm::find_if(
         Files, [&](const InputFile &F) { return names(Name, F); });
     if (File != Files.end()) {
-      Repairs.makePrivate(*File, *Loaded, Plan.Restricted);
+      Repairs.makePrivate(*File, *Loaded, nullptr, Plan.Restricted);
       Plan.Repairs.push_back(filename(File->Path).str() +
                              " is private, as asked");
     } else if (HasUsersArchive) {
@@ -142,7 +147,7 @@ void Guard::extend(LinkPlan &Plan, const Closure &Plain) {
     llvm::erase_if(Sources,
                    [&](auto *File) { return isRequestedPrivate(*File); });
     for (const InputFile *Source : Sources)
-      Repairs.makePrivate(*Source, *Loaded, Plan.Restricted);
+      Repairs.makePrivate(*Source, *Loaded, C.Second, Plan.Restricted);
     if (Sources.empty() || !Plan.Restricted.count(C.Symbols.front()))
       continue;
     std::string Text = C.First->name() + " has a private copy of " +

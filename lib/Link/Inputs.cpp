@@ -184,12 +184,11 @@ void Inputs::scanArchives() {
   // An archive that is named twice is known by its first place, unless it is
   // linked whole at a later one.
   std::vector<const InputFile *> Ordered;
-  for (const InputFile &File : Files)
-    if (File.Kind == InputFile::StaticLibrary)
-      Ordered.push_back(&File);
-  std::ranges::stable_partition(Ordered, [](const InputFile *File) {
-    return File->Origin->IsWholeArchive;
-  });
+  for (bool IsWhole : {true, false})
+    for (const InputFile &File : Files)
+      if (File.Kind == InputFile::StaticLibrary &&
+          File.Origin->IsWholeArchive == IsWhole)
+        Ordered.push_back(&File);
 
   llvm::StringSet<> Seen;
   for (const InputFile *File : Ordered) {
@@ -222,17 +221,22 @@ static bool holdsGccLto(StringRef Contents) {
   return Object && Object->HasGccLto;
 }
 
+bool accel::anyObjectIn(const InputFile &File,
+                        llvm::function_ref<bool(StringRef)> Test) {
+  if (File.Kind == InputFile::Object)
+    if (auto Object = llvm::expectedToOptional(readFile(File.Path)))
+      return Test((*Object)->getBuffer());
+  if (File.Kind == InputFile::StaticLibrary)
+    if (auto Library = llvm::expectedToOptional(Archive::open(File.Path)))
+      if (auto Members = llvm::expectedToOptional((*Library)->members()))
+        return llvm::any_of(*Members, [&](const Archive::Member &M) {
+          return Test(M.Contents);
+        });
+  return false;
+}
+
 bool Inputs::hasGccLto() const {
   return llvm::any_of(Files, [](const InputFile &File) {
-    if (File.Kind == InputFile::Object)
-      if (auto Object = llvm::expectedToOptional(readFile(File.Path)))
-        return holdsGccLto((*Object)->getBuffer());
-    if (File.Kind == InputFile::StaticLibrary)
-      if (auto Library = llvm::expectedToOptional(Archive::open(File.Path)))
-        if (auto Members = llvm::expectedToOptional((*Library)->members()))
-          return llvm::any_of(*Members, [](const Archive::Member &M) {
-            return holdsGccLto(M.Contents);
-          });
-    return false;
+    return anyObjectIn(File, holdsGccLto);
   });
 }

@@ -82,6 +82,11 @@ private:
   bool ScannedObjects = false;
 };
 
+/// Whether \p Test holds for the bytes of the object \p File, or of any member
+/// of the archive \p File.
+bool anyObjectIn(const InputFile &File,
+                 llvm::function_ref<bool(StringRef)> Test);
+
 /// Selects the symbols of the routine table.
 bool isBlasName(StringRef Name);
 

@@ -3,14 +3,15 @@
 // Symbols are made private or local by an object that mentions them with hidden
 // or protected visibility, since the strictest mention wins. That is the one
 // way that works on all four linkers, and it leaves the user's version script
-// alone. mold ignores a script for an executable and mishandles a merged one;
-// with gold and mold, --exclude-libs splits shared singletons; and on all but
-// GNU ld, -Bsymbolic takes no exceptions.
+// alone. mold ignores a script for an executable and mishandles a merged one,
+// --exclude-libs can split shared singletons, and with lld and mold -Bsymbolic
+// takes no exceptions.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Link/Repair.h"
 
+#include "Elf/CodeScan.h"
 #include "Elf/LtoSymbols.h"
 #include "Link/Script.h"
 #include "Support/Files.h"
@@ -108,24 +109,56 @@ bool Repairer::isExportedByName(StringRef Symbol) const {
           NamedExports->contains(llvm::demangle(Symbol)));
 }
 
-/// Another version or configuration of a library may have another ABI. Other
-/// options change the size of some functions, but of no variable.
+bool Repairer::hasCopiedInitializer(const Conflict &C) const {
+  auto IsCopied = [&](StringRef Name) {
+    const Image::Entry *Theirs = C.Second->findExport(Name);
+    return Theirs &&
+           (Theirs->isStrong() || llvm::is_contained(C.Symbols, Name));
+  };
+  auto MayInitialize = [](StringRef Contents) {
+    auto Object = expectedToOptional(
+        parseModule({Contents, ""}, [](StringRef) { return false; }));
+    return !Object || Object->HasGccLto || Object->HasInitializers;
+  };
+  return llvm::any_of(In.files(), [&](const InputFile &File) {
+    return llvm::any_of(
+               objectsOf(File, IsCopied),
+               [](const Module &M) { return !M.StaticSymbols.empty(); }) &&
+           anyObjectIn(File, MayInitialize);
+  });
+}
+
+static bool haveSameContents(const Image &First, const Image &Second,
+                             StringRef Name) {
+  const Image::Entry *X = First.findExport(Name), *Y = Second.findExport(Name);
+  if (!X || !Y || X->Size != Y->Size)
+    return !X || !Y;
+  if (!X->isData())
+    return signatureOf(First, X->Address) == signatureOf(Second, Y->Address);
+  // A larger variable may hold addresses.
+  bool IsComparable =
+      X->Type != STT_TLS &&
+      (X->Size < 8 || First.sectionName(X->Address).starts_with(".rodata"));
+  return !IsComparable || First.bytesFrom(X->Address).take_front(X->Size) ==
+                              Second.bytesFrom(Y->Address).take_front(Y->Size);
+}
+
+/// Another version or configuration of a library behaves differently. The
+/// copies must be the same code, or the static and shared builds of one
+/// installation.
 bool Repairer::isInterchangeable(const InputFile &Source,
-                                 const Image &Library) const {
-  int Agreement = 0;
-  for (const Module &Object : objectsOf(
-           Source, [&](StringRef Name) { return Library.findExport(Name); }))
-    for (const Symbol &S : Object.StaticSymbols) {
-      const Image::Entry *Theirs = Library.findExport(S.Name);
-      if (!S.isStrong())
-        continue;
-      bool Differs = S.Size && Theirs->Size != S.Size;
+                                 const Conflict &C) const {
+  StringRef Stem = Source.Path;
+  bool IsSibling =
+      Stem.consume_back(".a") && isSameFile(Stem + ".so", C.Second->path()) &&
+      C.Second->name().starts_with(llvm::sys::path::filename(Stem));
+  for (const Module &Object : exportersIn(Source))
+    for (const Symbol &S : Object.StaticSymbols)
       if (isExportedByName(S.Name) ||
-          (Differs && (S.isData() || isBlasName(S.Name))))
+          (!IsSibling && S.isStrong() &&
+           !haveSameContents(*C.First, *C.Second, S.Name)))
         return false;
-      Agreement += Differs ? -1 : 1;
-    }
-  return Agreement > 0;
+  return true;
 }
 
 /// Whether the output would find \p Library if it named it itself.
@@ -142,8 +175,7 @@ bool Repairer::share(const Conflict &C, ArrayRef<const InputFile *> Sources,
   size_t Earliest = Line.Args.size();
   for (const InputFile *Source : Sources) {
     if (Source->Kind != InputFile::StaticLibrary ||
-        Source->Origin->IsWholeArchive ||
-        !isInterchangeable(*Source, *C.Second))
+        Source->Origin->IsWholeArchive || !isInterchangeable(*Source, C))
       return false;
     Earliest = std::min(Earliest, Source->Origin->Args.First);
   }
@@ -180,8 +212,44 @@ void Repairer::restrict(const Module &Object, uint8_t Visibility,
   }
 }
 
+/// An inline function that uses a hidden symbol belongs to the copy, whichever
+/// object it came from. Were it merged, one module would use the other's state.
+void Repairer::confineInlineUsers(const Process &Loaded,
+                                  Visibilities &Result) const {
+  auto Output = expectedToOptional(Image::open(Plain.root()));
+  if (!Output)
+    return;
+  const Image &Code = **Output;
+  std::multimap<std::string, std::string> Users;
+  for (const Image::Entry &S : Code.dynamicSymbols())
+    if (S.IsDefined && S.isWeak() && !S.isData() && S.Name.starts_with("_Z") &&
+        !isExportedByName(S.Name))
+      for (const Reference &R : scanFunction(Code, S.Address))
+        if (const Image::Entry *Used =
+                R.To.Import ? R.To.Import : Code.exportAt(R.To.Address))
+          Users.emplace(Used->Name, S.Name);
+
+  Strings Work;
+  for (const auto &[Name, Change] : Result)
+    if (Change.Visibility == STV_HIDDEN)
+      Work.push_back(Name);
+  for (size_t I = 0; I < Work.size(); ++I)
+    for (const auto &[Used, User] :
+         llvm::make_range(Users.equal_range(Work[I]))) {
+      // A library's instantiation may be all that its users have.
+      bool StaysExported = Code.isLibrary() || Loaded.isImported(User);
+      if (Result
+              .try_emplace(User,
+                           Restriction{uint8_t(StaysExported ? STV_PROTECTED
+                                                             : STV_HIDDEN),
+                                       false})
+              .second)
+        Work.push_back(User);
+    }
+}
+
 void Repairer::makePrivate(const InputFile &Source, const Process &Loaded,
-                           Visibilities &Result) const {
+                           const Image *Rival, Visibilities &Result) const {
   // To hide what only the output supplies is a link error with GNU ld and lld,
   // and a run-time error with the others.
   auto OthersNeed = [&](StringRef Name) {
@@ -194,9 +262,11 @@ void Repairer::makePrivate(const InputFile &Source, const Process &Loaded,
     restrict(
         Object, STV_HIDDEN,
         [&](const Symbol &S) {
-          return !isExportedByName(S.Name) && !OthersNeed(S.Name);
+          return (!Rival || Rival->findExport(S.Name)) &&
+                 !isExportedByName(S.Name) && !OthersNeed(S.Name);
         },
         Result);
+  confineInlineUsers(Loaded, Result);
 }
 
 Strings Repairer::protectBlas(Visibilities &Result) const {
@@ -232,15 +302,14 @@ Strings Repairer::protectBlas(Visibilities &Result) const {
 
 void Repairer::protectAllButShared(Visibilities &Result) const {
   for (const InputFile &File : In.files()) {
-    std::vector<Module> Objects = exportersIn(File);
-    // An executable may copy any other variable, so that has to stay shared.
-    bool IsStatefulCopy =
-        File.Kind == InputFile::StaticLibrary &&
-        llvm::any_of(Objects, std::mem_fn(&Module::HasInitializers));
-    for (const Module &Object : Objects)
+    for (const Module &Object : exportersIn(File)) {
+      // An executable may copy any other variable, so that has to stay shared.
+      bool IsStatefulCopy =
+          File.Kind == InputFile::StaticLibrary && Object.HasInitializers;
       restrict(
           Object, STV_PROTECTED,
           [&](const Symbol &S) { return !S.isData() || IsStatefulCopy; },
           Result);
+    }
   }
 }

@@ -19,6 +19,10 @@ public:
   /// The archives and objects that put the copy of \p C into the output.
   std::vector<const InputFile *> sourcesOf(const Conflict &C) const;
 
+  /// Whether any input that shares code with the library of \p C has a
+  /// constructor or destructor. If none has, the twins were a coincidence.
+  bool hasCopiedInitializer(const Conflict &C) const;
+
   /// Puts the library of \p C ahead of \p Sources, so that the output uses the
   /// library's copy. Returns false if that cannot be done, or is not safe.
   bool share(const Conflict &C, ArrayRef<const InputFile *> Sources,
@@ -26,9 +30,10 @@ public:
 
   // Each of the rest leaves alone a symbol that Result has already.
 
-  /// Hides what the output has of \p Source.
+  /// Hides what the output has of \p Source: all of it, or what \p Rival has
+  /// too.
   void makePrivate(const InputFile &Source, const Process &Loaded,
-                   Visibilities &Result) const;
+                   const Image *Rival, Visibilities &Result) const;
 
   /// Makes a library bind to the static BLAS inside it, and still export it.
   /// Returns the names of the archives concerned.
@@ -43,7 +48,8 @@ private:
 
   const llvm::StringMap<Symbol> &exports() const;
   std::vector<Module> exportersIn(const InputFile &File) const;
-  bool isInterchangeable(const InputFile &Source, const Image &Library) const;
+  bool isInterchangeable(const InputFile &Source, const Conflict &C) const;
+  void confineInlineUsers(const Process &Loaded, Visibilities &Result) const;
   bool canLoadDirectly(const Image &Library) const;
   bool isExportedByName(StringRef Symbol) const;
   void restrict(const Module &Object, uint8_t Visibility, Selector Wanted,

@@ -42,8 +42,10 @@ private:
 /// Declares a member with the name and type of a vendor's function, loaded from
 /// the member Lib. The vendor's macros apply first, so cuMemAlloc becomes
 /// cuMemAlloc_v2: the bare name is an older ABI.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ACCEL_IMPORT(Name)                                                     \
   decltype(&::Name) Name = Lib.get<decltype(&::Name)>(ACCEL_QUOTE(Name));
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace accel
 

@@ -22,7 +22,7 @@ public:
     size_t Committed = 0;
   };
 
-  Engine(std::unique_ptr<Device> Started, std::optional<MemoryCap> Cap);
+  Engine(std::unique_ptr<Device> Started, std::optional<MemoryCap> Limit);
 
   const Device::Description &description() const { return Dev->description(); }
   const Profile &rates() const { return Rates; }

@@ -25,7 +25,6 @@ template <class T> static void update(T &Field, T Value) {
     Shared.store(Value, std::memory_order_release);
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C"
     __attribute__((visibility("default"))) abi::Dispatch accel_dispatch_v1;
 

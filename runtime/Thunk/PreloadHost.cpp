@@ -47,7 +47,7 @@ static unsigned long Generation;
 
 static bool isOurs(const void *Address) {
   Dl_info Theirs, Ours;
-  return dladdr(Address, &Theirs) && dladdr(&StandIns, &Ours) &&
+  return dladdr(Address, &Theirs) && dladdr(&Generation, &Ours) &&
          Theirs.dli_fbase == Ours.dli_fbase;
 }
 

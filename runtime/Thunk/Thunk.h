@@ -59,7 +59,7 @@ extern const char __accel_runtime_dir[];
 
 /// Called by __accel_enter. Returns the routine to jump to, or null if the
 /// call is complete.
-void *__accel_route(accel::abi::Thunk *T, const accel::abi::Frame *Call);
+void *__accel_route(accel::abi::Thunk *Entered, const accel::abi::Frame *Call);
 
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 }

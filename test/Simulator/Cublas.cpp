@@ -216,10 +216,10 @@ static Operand operand(const void *Address, int Ld, cublasOperation_t Op,
                            : Operand{Address, Ld, Columns, Rows};
 }
 
-static Request gemm(Request R, cublasOperation_t OpA, cublasOperation_t OpB,
-                    int M, int N, int K, const void *Alpha, const void *A,
-                    int LdA, const void *B, int LdB, const void *Beta, void *C,
-                    int LdC) {
+static Request gemm(const Request &R, cublasOperation_t OpA,
+                    cublasOperation_t OpB, int M, int N, int K,
+                    const void *Alpha, const void *A, int LdA, const void *B,
+                    int LdB, const void *Beta, void *C, int LdC) {
   return {R.Name,
           R.Compute,
           R.Kind,
@@ -234,7 +234,7 @@ static Request gemm(Request R, cublasOperation_t OpA, cublasOperation_t OpB,
           {C, LdC, M, N}};
 }
 
-static Request symmetric(Request R, cublasSideMode_t Side,
+static Request symmetric(const Request &R, cublasSideMode_t Side,
                          cublasFillMode_t Uplo, int M, int N, const void *Alpha,
                          const void *A, int LdA, const void *B, int LdB,
                          const void *Beta, void *C, int LdC) {
@@ -253,7 +253,7 @@ static Request symmetric(Request R, cublasSideMode_t Side,
           {C, LdC, M, N}};
 }
 
-static Request rankUpdate(Request R, cublasFillMode_t Uplo,
+static Request rankUpdate(const Request &R, cublasFillMode_t Uplo,
                           cublasOperation_t Op, int N, int K, const void *Alpha,
                           const void *A, int LdA, const void *B, int LdB,
                           const void *Beta, void *C, int LdC) {
@@ -271,7 +271,7 @@ static Request rankUpdate(Request R, cublasFillMode_t Uplo,
           {C, LdC, N, N}};
 }
 
-static Request triangular(Request R, cublasSideMode_t Side,
+static Request triangular(const Request &R, cublasSideMode_t Side,
                           cublasFillMode_t Uplo, cublasOperation_t Op,
                           cublasDiagType_t Diag, int M, int N,
                           const void *Alpha, const void *A, int LdA, void *B,
