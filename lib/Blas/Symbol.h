@@ -48,9 +48,20 @@ struct BlasSymbol {
   }
 };
 
+/// Which characters a symbol of the table can start with.
+inline constexpr auto InitialLetters = [] {
+  std::array<bool, 256> Possible{};
+  for (const Routine &R : Routines)
+    Possible[R.Name.front()] = Possible[R.UpperName.front()] = true;
+  for (const Spelling &S : Spellings)
+    if (!S.Prefix.empty())
+      Possible[S.Prefix.front()] = true;
+  return Possible;
+}();
+
 constexpr std::optional<BlasSymbol> parseBlasSymbol(std::string_view Name) {
-  // The linker asks this of every symbol of every library. Most are mangled.
-  if (Name.starts_with('_'))
+  // The linker asks this of every symbol of every library.
+  if (Name.empty() || !InitialLetters[uint8_t(Name.front())])
     return std::nullopt;
   for (size_t S = 0; S < Spellings.size(); ++S) {
     const Spelling &How = Spellings[S];

@@ -23,7 +23,9 @@ Record LinkPlan::record() const {
 }
 
 bool accel::mattersToLink(StringRef Name) {
-  return isBlasName(Name) || Name == "dlopen" || revealsBlindSpot(Name);
+  // Most names are mangled, and none that matters is.
+  return !Name.starts_with('_') &&
+         (isBlasName(Name) || Name == "dlopen" || revealsBlindSpot(Name));
 }
 
 StringRef accel::thunkArchitecture(Architecture Arch) {

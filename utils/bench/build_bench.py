@@ -1,6 +1,6 @@
 """Times compiles and links through accel beside the real tools.
 
-Usage: build_bench.py BIN_DIR WORK_DIR
+Usage: build_bench.py BIN_DIR WORK_DIR [OBJECTS...]
 """
 
 import filecmp
@@ -77,8 +77,9 @@ def main() -> None:
     plain, wrapped = best_times(["cc", "-c", "none.c"],
                                 [accelcc, "-c", "none.c"])
     report("compile", plain, wrapped, plain + 5)
-    objects = make_objects(10000)
-    for count in (1, 1000, 10000):
+    counts = [int(word) for word in sys.argv[3:]] or [1, 1000, 10000]
+    objects = make_objects(max(counts))
+    for count in counts:
         for linker in LINKERS:
             time_links(accelcc, objects[:count], linker)
 
