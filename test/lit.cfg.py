@@ -33,6 +33,7 @@ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
+has_driver = os.path.exists("/dev/nvidiactl")
 use_linker = f" -fuse-ld={config.linker}" if config.linker else ""
 expect = f"{sys.executable} {inputs}/expect_calls.py"
 config.substitutions += [
@@ -40,6 +41,7 @@ config.substitutions += [
     ("%sim", f"env LD_LIBRARY_PATH={simulator}"),
     # A real card, if there is one, is hidden.
     ("%nogpu", "env CUDA_VISIBLE_DEVICES= ACCEL_BACKEND=cuda"),
+    ("%absent", "no-device" if has_driver else "no-driver"),
     ("%opencl", "env ACCEL_BACKEND=opencl"),
     ("%expect", expect),
     ("%level3", "accel run level3-check %refblas %refblas"),
@@ -66,10 +68,11 @@ config.substitutions += [
 features = {
     "simulator": os.path.exists(f"{simulator}/libcuda.so.1"),
     "opencl": config.has_opencl,
+    "no-gpu-driver": not has_driver,
     "root": os.geteuid() == 0,
     config.linker: bool(config.linker),
 }
-for tool in ("micromamba", "bazel", "aarch64-linux-gnu-gcc"):
+for tool in ("micromamba", "bazel"):
     features[tool] = shutil.which(tool, path=path) is not None
 config.available_features.update(k for k, v in features.items() if v)
 
