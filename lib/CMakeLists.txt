@@ -16,6 +16,7 @@ add_library(accel-tools STATIC
   Link/Diagnosis.cpp
   Link/DoubleInit.cpp
   Link/Explain.cpp
+  Link/Footprint.cpp
   Link/Guard.cpp
   Link/Inputs.cpp
   Link/Inspect.cpp
