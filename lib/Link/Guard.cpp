@@ -155,12 +155,12 @@ void Guard::extend(LinkPlan &Plan, const Closure &Plain) {
                        C.Second->name() +
                        " too and its constructors would run twice";
     Plan.Repairs.push_back(Text);
-    if (C.SharedSink.empty())
+    if (C.SharedSink.empty()) {
       Planned.push_back(Text);
-    else
-      Caveats.push_back(Text + " on " +
-                        listSome(diagnoseIn(Link.inputs(), C).Symbols, 3) +
-                        "; " + diagnoseIn(Link.inputs(), C).Remedy);
+      continue;
+    }
+    Diagnosis D = diagnoseIn(Link.inputs(), C);
+    Caveats.push_back(Text + " on " + listSome(D.Symbols, 3) + "; " + D.Remedy);
   }
 
   if (Link.line().IsShared && Options.Duplicates == "fix")

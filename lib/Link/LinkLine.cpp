@@ -172,6 +172,13 @@ LinkLine LinkLine::parse(Strings Expanded) {
   return Line;
 }
 
+Strings LinkLine::without(ArrayRef<ArgRange> Options) const {
+  LineEdits Edits;
+  for (ArgRange Option : Options)
+    Edits.replace(Option, {});
+  return Edits.applyTo(Args);
+}
+
 Strings accel::withMode(const char *Mode, Strings Args) {
   Args.insert(Args.begin(), {"--push-state", Mode});
   Args.emplace_back("--pop-state");

@@ -40,6 +40,9 @@ struct LinkLine {
     return !Inputs.empty() && !IsQuery && !IsRelocatable;
   }
 
+  /// The arguments, less \p Options.
+  Strings without(ArrayRef<ArgRange> Options) const;
+
   Strings Args;
   std::string Output = "a.out";
   std::string Sysroot;

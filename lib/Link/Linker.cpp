@@ -85,10 +85,7 @@ static Expected<Status> finish(const BuildOptions &Options, Relinker &Link) {
 static bool dropSymbolic(const BuildOptions &Options, Relinker &Link) {
   if (Options.Symbolic == "keep" || Link.line().Symbolic.empty())
     return false;
-  LineEdits Edits;
-  for (ArgRange Option : Link.line().Symbolic)
-    Edits.replace(Option, {});
-  Link.adopt(Edits.applyTo(Link.line().Args));
+  Link.adopt(Link.line().without(Link.line().Symbolic));
   return true;
 }
 

@@ -28,10 +28,7 @@ Strings Relinker::revealing(Strings Args) const {
   if (!KeepsSymbols)
     return Args;
   LinkLine Parsed = LinkLine::parse(std::move(Args));
-  LineEdits Edits;
-  for (ArgRange Option : Parsed.Stripping)
-    Edits.replace(Option, {});
-  return Edits.applyTo(Parsed.Args);
+  return Parsed.without(Parsed.Stripping);
 }
 
 Expected<Status> Relinker::linkAloud(std::optional<Strings> AsGiven) {
