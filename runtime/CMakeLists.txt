@@ -7,6 +7,7 @@ include(../utils/cmake/AccelCommon.cmake)
 find_package(Threads REQUIRED)
 
 add_subdirectory(Thunk)
+add_subdirectory(Small)
 
 add_library(accel-core STATIC
   Core/Arguments.cpp
@@ -14,8 +15,10 @@ add_library(accel-core STATIC
   Core/HostRoutine.cpp
   Core/Message.cpp
   Core/Options.cpp
+  Core/Overlap.cpp
   Core/Report.cpp
   Core/ReportFile.cpp
+  Core/Sites.cpp
   Core/WidthProbe.cpp
   Device/Device.cpp
   Dispatch/Blocking.cpp
@@ -24,12 +27,14 @@ add_library(accel-core STATIC
   Dispatch/Offloader.cpp
   Dispatch/Packer.cpp
   Dispatch/Pipeline.cpp
+  Dispatch/PlanBatch.cpp
   Dispatch/PlanBuilder.cpp
   Dispatch/PlanGemm.cpp
   Dispatch/PlanRankUpdate.cpp
   Dispatch/PlanSided.cpp
   Dispatch/Policy.cpp
   Dispatch/Runtime.cpp
+  Dispatch/Tally.cpp
   Dispatch/TilePlan.cpp
   Dispatch/Timing.cpp
   Dispatch/Verifier.cpp

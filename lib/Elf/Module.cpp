@@ -2,10 +2,13 @@
 
 #include "Elf/Module.h"
 
+#include "Blas/Hooks.h"
+#include "Blas/Symbol.h"
 #include "Elf/Versions.h"
 #include "Support/Files.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/Path.h"
 
@@ -68,6 +71,7 @@ private:
   Error readSymbols(const Section &S, std::vector<Symbol> &Table);
   Error readRelocations();
   Error readNote(const Section &S);
+  void readHooked(const Section &S);
 
   llvm::object::ELFFile<ELFT> File;
   SymbolFilter Keep;
@@ -161,6 +165,15 @@ template <class ELFT> Error Reader<ELFT>::readNote(const Section &S) {
   return Error::success();
 }
 
+template <class ELFT> void Reader<ELFT>::readHooked(const Section &S) {
+  if (llvm::expectedToOptional(File.getSectionName(S)) != hooks::SymbolSection)
+    return;
+  if (auto Bytes = llvm::expectedToOptional(File.getSectionContents(S)))
+    for (StringRef Name : llvm::split(llvm::toStringRef(*Bytes), '\0'))
+      if (parseBlasSymbol(Name))
+        Result.Hooked.emplace(Name);
+}
+
 template <class ELFT> Error Reader<ELFT>::readSection(const Section &S) {
   switch (S.sh_type) {
   case SHT_DYNAMIC:
@@ -176,6 +189,8 @@ template <class ELFT> Error Reader<ELFT>::readSection(const Section &S) {
     Result.HasInitializers = true;
     return Error::success();
   default:
+    if ((S.sh_flags & SHF_ALLOC) && File.getHeader().e_type != ET_REL)
+      readHooked(S);
     if (S.sh_flags & SHF_EXCLUDE)
       if (auto Name = llvm::expectedToOptional(File.getSectionName(S)))
         Result.HasGccLto |= Name->starts_with(".gnu.lto_");

@@ -10,6 +10,7 @@
 #include "llvm/Support/MemoryBufferRef.h"
 
 #include <optional>
+#include <set>
 
 namespace accel {
 
@@ -80,6 +81,8 @@ struct Module {
   bool HasGccLto = false;
   /// It has constructors or destructors.
   bool HasInitializers = false;
+  /// The BLAS symbols whose calls accel's pass has rewritten to hooks.
+  std::set<std::string> Hooked;
   /// The contents of accel's note.
   std::optional<std::string> Note;
 

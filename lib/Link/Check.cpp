@@ -51,6 +51,8 @@ static Error checkThunk(const PlannedThunk &T, bool IsHidden,
 Error accel::checkOutput(const LinkPlan &Plan, const Module &Plain,
                          const Module &Linked) {
   for (const PlannedThunk &T : Plan.Thunks) {
+    if (T.How == Method::Hook)
+      continue;
     auto Found = Plan.Restricted.find(T.Symbol);
     bool IsHidden = Found != Plan.Restricted.end() &&
                     Found->second.Visibility == llvm::ELF::STV_HIDDEN;

@@ -17,6 +17,8 @@ static StringRef describe(Method How) {
     return "a thunk takes the name of the static routine";
   case Method::Wrap:
     return "the library's own calls go to a hidden thunk";
+  case Method::Hook:
+    return "only the calls that were compiled with accel's pass go to a thunk";
   }
   llvm_unreachable("unknown method");
 }
@@ -47,6 +49,12 @@ std::string accel::explain(const Record &R) {
                   {Host.empty() ? "whichever BLAS the program loads" : Host});
     Text += field("  how", {describe(How).str()});
   }
+  Strings WithKernel;
+  for (const Caught &C : R.Catches)
+    if (C.HasKernel)
+      WithKernel.push_back(C.Symbol);
+  if (!WithKernel.empty())
+    Text += field("small GEMMs in accel's kernels", WithKernel);
   for (const Missed &M : R.Misses) {
     Text += field("missed", M.Symbols);
     Text += field("  in", {M.Where});

@@ -46,7 +46,8 @@ static Error improve(const BuildOptions &Options, Relinker &Link,
   Expected<StaticRoutines> Static = Link.staticRoutinesOf(Plain.root());
   if (!Static)
     return Static.takeError();
-  Plan = planLink(Link.line(), Link.inputs(), Plain, *Static);
+  Plan =
+      planLink(Link.line(), Link.inputs(), Plain, *Static, Options.SmallGemm);
   Duplicates.extend(Plan, Plain);
   announce(Options, Link, Plan, Plain);
   return Plan.changesOutput() ? Link.carryOut(Plan, Plain.root())

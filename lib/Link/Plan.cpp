@@ -9,6 +9,7 @@
 
 #include "Link/Plan.h"
 
+#include "Blas/Symbol.h"
 #include "Link/BlindSpots.h"
 
 #include "llvm/Support/Path.h"
@@ -41,7 +42,8 @@ public:
 
   void planStatic(const std::string &Name, const Definition &Source);
   void planImport(const std::string &Name);
-  LinkPlan finish(const Inputs &In);
+  void planHooks(const std::string &Name);
+  LinkPlan finish(const Inputs &In, bool SmallGemm);
 
 private:
   void planInterpose(const std::string &Name, const Module &Host);
@@ -50,6 +52,11 @@ private:
     Misses.miss({{Name}, Output.name().str(), Why.str(), Remedy.str()});
   }
   bool isHopeless(const std::string &Name);
+  bool isMissed(const std::string &Name) const {
+    return llvm::any_of(Misses.Misses, [&](const Missed &M) {
+      return llvm::is_contained(M.Symbols, Name);
+    });
+  }
 
   const LinkLine &Line;
   const Closure &Plain;
@@ -75,6 +82,8 @@ bool Planner::isHopeless(const std::string &Name) {
 void Planner::planStatic(const std::string &Name, const Definition &Source) {
   if (isHopeless(Name))
     return;
+  if (!Source.Native && Output.Hooked.count(Name))
+    return;
   if (!Source.Native)
     return miss(Name, "the BLAS itself is compiled for link-time optimisation",
                 "compile the BLAS with -fno-lto");
@@ -89,6 +98,8 @@ void Planner::planStatic(const std::string &Name, const Definition &Source) {
                          "",
                          Export ? Export->Visibility : uint8_t(STV_HIDDEN),
                          Source});
+  // A library's exported routine may be overridden when it is loaded.
+  Plan.Thunks.back().LendsHost = !Export || !Export->IsRelocated;
 }
 
 void Planner::planInterpose(const std::string &Name, const Module &Host) {
@@ -141,7 +152,25 @@ void Planner::planImport(const std::string &Name) {
          "add its directory with -Wl,-rpath-link,DIR");
 }
 
-LinkPlan Planner::finish(const Inputs &In) {
+void Planner::planHooks(const std::string &Name) {
+  auto Found = llvm::find_if(
+      Plan.Thunks, [&](const PlannedThunk &T) { return T.Symbol == Name; });
+  if (Found != Plan.Thunks.end())
+    Found->HasHooks = true;
+  else if (!isMissed(Name) && !isHopeless(Name))
+    Plan.Thunks.push_back({{Name, Method::Hook, "its own code"},
+                           "",
+                           STV_HIDDEN,
+                           {},
+                           /*HasHooks=*/true,
+                           /*LendsHost=*/false});
+}
+
+LinkPlan Planner::finish(const Inputs &In, bool SmallGemm) {
+  for (PlannedThunk &T : Plan.Thunks)
+    T.HasKernel =
+        SmallGemm && parseBlasSymbol(T.Symbol)->routine().Kind == Family::Gemm;
+
   auto SuppliesThunk = [&](const Module &Library) {
     return llvm::any_of(Plan.Thunks, [&](const PlannedThunk &T) {
       return T.How == Method::Interpose && Library.findExport(T.Symbol);
@@ -158,7 +187,8 @@ LinkPlan Planner::finish(const Inputs &In) {
 }
 
 LinkPlan accel::planLink(const LinkLine &Line, const Inputs &In,
-                         const Closure &Plain, const StaticRoutines &Static) {
+                         const Closure &Plain, const StaticRoutines &Static,
+                         bool SmallGemm) {
   Planner P(Line, Plain);
   for (const auto &[Name, Source] : Static)
     P.planStatic(Name, Source);
@@ -171,5 +201,7 @@ LinkPlan accel::planLink(const LinkLine &Line, const Inputs &In,
         Imported.insert(S.Name);
   for (const std::string &Name : Imported)
     P.planImport(Name);
-  return P.finish(In);
+  for (const std::string &Name : Plain.root().Hooked)
+    P.planHooks(Name);
+  return P.finish(In, SmallGemm);
 }

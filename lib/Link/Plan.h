@@ -14,6 +14,10 @@ struct PlannedThunk : Caught {
   uint8_t Visibility = llvm::ELF::STV_DEFAULT;
   /// For Method::Rename.
   Definition Source;
+  /// Whether the output has call sites that the pass has rewritten.
+  bool HasHooks = false;
+  /// Whether those may call the thunk's host without passing through the thunk.
+  bool LendsHost = true;
 };
 
 struct Restriction {
@@ -53,7 +57,7 @@ StringRef thunkArchitecture(Architecture Arch);
 
 /// Plans from the plain link's result. It has no side effects.
 LinkPlan planLink(const LinkLine &Line, const Inputs &In, const Closure &Plain,
-                  const StaticRoutines &Static);
+                  const StaticRoutines &Static, bool SmallGemm);
 
 } // namespace accel
 

@@ -10,7 +10,7 @@ using namespace accel;
 namespace json = llvm::json;
 
 constexpr int64_t Format = 1;
-constexpr StringRef MethodNames[] = {"interpose", "rename", "wrap"};
+constexpr StringRef MethodNames[] = {"interpose", "rename", "wrap", "hook"};
 
 StringRef accel::nameOf(Method How) { return MethodNames[size_t(How)]; }
 
@@ -37,11 +37,14 @@ json::Value accel::jsonTexts(ArrayRef<std::string> Texts) {
 
 json::Value accel::toJSON(const Caught &C) {
   std::optional<BlasSymbol> Parsed = parseBlasSymbol(C.Symbol);
-  return json::Object{
+  json::Object Result{
       {"symbol", jsonText(C.Symbol)},
       {"routine", jsonText(Parsed ? Parsed->routine().Name : "")},
       {"method", nameOf(C.How)},
       {"host", jsonText(C.Host)}};
+  if (C.HasKernel)
+    Result["small_gemm"] = true;
+  return Result;
 }
 
 json::Value accel::toJSON(const Missed &M) {
@@ -68,7 +71,7 @@ static bool fromJSON(const json::Value &Value, Method &How, json::Path Path) {
 static bool fromJSON(const json::Value &Value, Caught &C, json::Path Path) {
   json::ObjectMapper O(Value, Path);
   return O && O.map("symbol", C.Symbol) && O.map("method", C.How) &&
-         O.map("host", C.Host);
+         O.map("host", C.Host) && O.mapOptional("small_gemm", C.HasKernel);
 }
 
 static bool fromJSON(const json::Value &Value, Missed &M, json::Path Path) {

@@ -24,6 +24,8 @@ enum class Method : uint8_t {
   Rename,
   /// A library's references go, by --wrap, to a hidden thunk.
   Wrap,
+  /// The linker cannot get between the two. Only the pass's hooks do.
+  Hook,
 };
 
 StringRef nameOf(Method How);
@@ -34,6 +36,8 @@ struct Caught {
   /// The library or object whose routine serves the calls that stay on the
   /// host. Empty if the link leaves that to whoever loads the output.
   std::string Host;
+  /// Whether small calls go to accel's own kernels.
+  bool HasKernel = false;
 };
 
 struct Missed {

@@ -8,6 +8,7 @@
 
 #include "Link/ThunkObject.h"
 
+#include "Blas/Hooks.h"
 #include "Blas/Symbol.h"
 #include "Elf/ObjectWriter.h"
 
@@ -58,11 +59,15 @@ public:
 private:
   SectionId copy(const Twine &From, const Twine &To,
                  const Bindings &Bound = {});
+  SymbolId define(const Twine &Name, const Twine &From, Bindings Bound,
+                  uint8_t Visibility);
+  SymbolId addData(const std::string &Name, const Bindings &Fields);
   std::optional<SymbolId> addHost(const PlannedThunk &T);
 
   const Templates &Pieces;
   ObjectWriter Out;
-  std::optional<SymbolId> Enter;
+  /// The functions of the thunk library that have been referred to.
+  Bindings Shared;
 };
 
 } // namespace
@@ -131,29 +136,64 @@ std::optional<SymbolId> Builder::addHost(const PlannedThunk &T) {
       STB_LOCAL, STV_DEFAULT);
 }
 
-void Builder::addThunk(const PlannedThunk &T) {
-  if (!Enter)
-    Enter = addUndefined("__accel_enter", STV_HIDDEN);
-  Bindings Fields{
-      {"placeholder.symbol", addString("__accel_name_" + T.Symbol, T.Symbol)}};
-  if (!T.Version.empty())
-    Fields["placeholder.version"] =
-        addString("__accel_version_" + T.Symbol, T.Version);
-  if (std::optional<SymbolId> Host = addHost(T))
-    Fields["placeholder.host"] = *Host;
-  std::string DataName = "__accel_thunk_" + T.Symbol;
-  SymbolId Data =
-      Out.addSymbol(DataName, copy(".data.thunk", ".data." + DataName, Fields),
-                    STB_LOCAL, STV_DEFAULT);
+SymbolId Builder::define(const Twine &Name, const Twine &From, Bindings Bound,
+                         uint8_t Visibility) {
+  for (const char *Function : {"__accel_enter", "__accel_enter_small"}) {
+    if (!Shared.contains(Function))
+      Shared[Function] = addUndefined(Function, STV_HIDDEN);
+    Bound[Function] = Shared[Function];
+  }
+  return Out.addSymbol(Name, copy(From, ".text." + Name, Bound), STB_GLOBAL,
+                       Visibility);
+}
 
+SymbolId Builder::addData(const std::string &Name, const Bindings &Fields) {
+  return Out.addSymbol(Name, copy(".data.thunk", ".data." + Name, Fields),
+                       STB_LOCAL, STV_DEFAULT);
+}
+
+void Builder::addThunk(const PlannedThunk &T) {
   BlasSymbol Blas = parseBlasSymbol(T.Symbol).value_or(BlasSymbol{});
-  std::string Name = (T.How == Method::Wrap ? "__wrap_" : "") + T.Symbol;
-  SectionId Entry =
-      copy(Twine(".text.entry.") + nameOf(Blas.routine().Kind) + "." +
-               nameOf(Blas.spelling().Convention),
-           ".text." + Name,
-           {{"placeholder.thunk", Data}, {"__accel_enter", *Enter}});
-  Out.addSymbol(Name, Entry, STB_GLOBAL, T.Visibility);
+  StringRef Convention = nameOf(Blas.spelling().Convention);
+  std::string Kernel = T.HasKernel ? "1" : "0";
+  std::string Variant =
+      (Twine(nameOf(Blas.routine().Kind)) + "." + Convention + "." + Kernel)
+          .str();
+
+  Bindings KernelOnly;
+  if (T.HasKernel) {
+    // Several spellings may share a kernel.
+    std::string Name =
+        ("__accel_small_" + Twine(Blas.routine().Name) + "_" + Convention)
+            .str();
+    if (!Shared.contains(Name))
+      Shared[Name] = addUndefined(Name, STV_HIDDEN);
+    KernelOnly["placeholder.kernel"] = Shared[Name];
+  }
+
+  SymbolId Data{};
+  if (T.How != Method::Hook) {
+    Bindings Fields = KernelOnly;
+    Fields["placeholder.symbol"] =
+        addString("__accel_name_" + T.Symbol, T.Symbol);
+    if (!T.Version.empty())
+      Fields["placeholder.version"] =
+          addString("__accel_version_" + T.Symbol, T.Version);
+    if (std::optional<SymbolId> Host = addHost(T))
+      Fields["placeholder.host"] = *Host;
+    Data = addData("__accel_thunk_" + T.Symbol, Fields);
+    define((T.How == Method::Wrap ? "__wrap_" : "") + T.Symbol,
+           ".text.entry." + Variant, {{"placeholder.thunk", Data}},
+           T.Visibility);
+  }
+  if (!T.HasHooks)
+    return;
+  if (!T.LendsHost)
+    Data = addData("__accel_parent_" + T.Symbol, KernelOnly);
+  SymbolId Hook = define(hooks::CallPrefix + T.Symbol, ".text.hook." + Variant,
+                         {{"placeholder.thunk", Data}}, STV_HIDDEN);
+  define(hooks::SmallPrefix + T.Symbol, ".text.small." + Kernel,
+         {{"placeholder.hook", Hook}}, STV_HIDDEN);
 }
 
 void Builder::addNote(StringRef Text) {

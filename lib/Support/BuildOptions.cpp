@@ -33,6 +33,8 @@ constexpr OptionRow Rows[] = {
     {"--accel-compiler", "PATH", "The real compiler", &BuildOptions::Compiler},
     {"--accel-explain", "", "Print the link's plan and its reasons",
      &BuildOptions::Explain},
+    {"--accel-small-gemm", "", "Compute small GEMMs in accel's kernels",
+     &BuildOptions::SmallGemm},
     {"--accel-duplicates", "fix|warn|error|ignore",
      "What to do about harmful copies", &BuildOptions::Duplicates},
     {"--accel-private", "ARCHIVE", "Keep the output's copy of it private",

@@ -14,6 +14,7 @@ struct BuildOptions {
   std::string Symbolic = "keep";
   Strings Private;
   bool Explain = false;
+  bool SmallGemm = false;
   bool Disable = false;
   /// Those that came from the command line and matter to the linker.
   Strings ForLinker;

@@ -125,7 +125,8 @@ Scalar Arguments::scalar(Arg Role) const {
   return {Part(0), isRealScalar(R.Kind, R.Element, Role) ? 0 : Part(1)};
 }
 
-std::optional<Call> Arguments::decode(unsigned IntegerBits) const {
+std::optional<Call> Arguments::decode(unsigned IntegerBits,
+                                      const hooks::Batch *Members) const {
   if (isCblas() && !isRowMajor() && int(Words[0]) != CblasColumnMajor)
     return std::nullopt;
 
@@ -152,6 +153,13 @@ std::optional<Call> Arguments::decode(unsigned IntegerBits) const {
     C.M = C.N;
   if (isSided(C.Kind))
     C.K = C.From == Side::Left ? C.M : C.N;
+  if (Members) {
+    C.Count = int64_t(Members->Count);
+    for (Operand Op : AllOperands) {
+      C.Matrices[Op].Stride = Members->Strides[Op];
+      C.IsShared[Op] = Members->Strides[Op] == 0;
+    }
+  }
   if (isRowMajor())
     C = C.transposed();
   return C.isValid() ? std::optional(C) : std::nullopt;
@@ -176,6 +184,13 @@ bool Arguments::isWidthIrrelevant() const {
       UpperHalvesZero = false;
   }
   return UpperHalvesZero;
+}
+
+bool Arguments::takesValueFrom(Range Bytes) const {
+  return std::ranges::any_of(signature(Symbol.routine().Kind), [&](Arg Role) {
+    bool IsByAddress = !isCblas() || (isScalar(Role) && !travelsAsFloat(Role));
+    return Role < Arg::A && IsByAddress && Bytes.contains(int64_t(slot(Role)));
+  });
 }
 
 // The routine takes a prefix of each sequence and ignores the rest.

@@ -28,11 +28,15 @@ public:
   const void *output() const;
 
   /// The call, with integers of \p IntegerBits bits, or nothing if BLAS would
-  /// reject it.
-  std::optional<Call> decode(unsigned IntegerBits) const;
+  /// reject it. With \p Members, the batch whose first member this is.
+  std::optional<Call> decode(unsigned IntegerBits,
+                             const hooks::Batch *Members = nullptr) const;
 
   /// Whether reading the integers as 32-bit is right even if they are 64-bit.
   bool isWidthIrrelevant() const;
+
+  /// Whether a flag, size or scalar is passed by an address within \p Bytes.
+  bool takesValueFrom(Range Bytes) const;
 
   /// Makes the call as it came.
   void forwardTo(void *Routine) const;

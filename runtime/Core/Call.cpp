@@ -48,11 +48,12 @@ Shape Operation::shape(Operand Op) const {
 double Operation::flops() const {
   bool Half = !takes(Kind, Arg::B); // One triangle, once.
   return (Half ? 1.0 : 2.0) * (isComplex(Element) ? 4 : 1) * double(M) *
-         double(N) * double(K);
+         double(N) * double(K) * double(Count);
 }
 
 double Operation::bytes(Operand Op) const {
-  return shape(Op).elements() * double(sizeOf(Element));
+  return shape(Op).elements() * double(sizeOf(Element)) *
+         (IsShared[Op] ? 1 : double(Count));
 }
 
 double Operation::bytesRead() const {
@@ -70,33 +71,12 @@ bool Call::isValid() const {
   });
 }
 
-/// LAPACK passes blocks of one array, whose address spans interleave. The
-/// columns of each operand are disjoint and in address order, so one merge of
-/// the two lists finds any shared element.
-static bool overlap(const Call &C, Operand X, Operand Y) {
-  Shape ShapeX = C.shape(X), ShapeY = C.shape(Y);
-  auto Bytes = [&](Operand Op, Range Rows, int64_t First, int64_t Last) {
-    return Range{reinterpret_cast<intptr_t>(C.at(Op, Rows.Begin, First)),
-                 reinterpret_cast<intptr_t>(C.at(Op, Rows.End, Last))};
-  };
-  if (ShapeX.bounds().empty() || ShapeY.bounds().empty() ||
-      intersect(Bytes(X, {0, ShapeX.Rows}, 0, ShapeX.Columns - 1),
-                Bytes(Y, {0, ShapeY.Rows}, 0, ShapeY.Columns - 1))
-          .empty())
-    return false;
-
-  for (int64_t I = 0, J = 0; I < ShapeX.Columns && J < ShapeY.Columns;) {
-    Range InX = Bytes(X, ShapeX.rowsOf(I), I, I);
-    Range InY = Bytes(Y, ShapeY.rowsOf(J), J, J);
-    if (!intersect(InX, InY).empty())
-      return true;
-    ++(InX.End < InY.End ? I : J);
-  }
-  return false;
-}
-
-bool Call::inputOverlapsOutput() const {
-  return overlap(*this, OpA, OpC) || overlap(*this, OpB, OpC);
+Call Call::member(int64_t Index) const {
+  Call One = *this;
+  One.Count = 1;
+  for (Matrix &X : One.Matrices)
+    X.Data += Index * X.Stride;
+  return One;
 }
 
 Call Call::transposed() const {
@@ -105,6 +85,7 @@ Call Call::transposed() const {
   if (Kind == Family::Gemm) {
     std::swap(T.TransA, T.TransB);
     std::swap(T.Matrices[OpA], T.Matrices[OpB]);
+    std::swap(T.IsShared[OpA], T.IsShared[OpB]);
     return T;
   }
   T.Triangle = Triangle == Uplo::Upper ? Uplo::Lower : Uplo::Upper;

@@ -60,10 +60,15 @@ struct Operation {
   int64_t K = 0;
   Scalar Alpha = 1;
   Scalar Beta = 0;
+  /// How many GEMMs of this shape there are, and which inputs they all share.
+  int64_t Count = 1;
+  std::array<bool, 3> IsShared{};
 
   size_t routine() const { return routineIndex(Kind, Element); }
-  /// Empty for an operand that the family does not have.
+  /// Of one member of a batch. Empty for an operand that the family lacks.
   Shape shape(Operand Op) const;
+  /// Devices do not promise BLAS's quick returns, nor to leave A and B unread.
+  bool isTrivial() const { return M == 0 || N == 0 || K == 0 || Alpha == 0.0; }
   /// Whether the old value of C matters.
   bool readsOutput() const { return isTriangular(Kind) || Beta != 0.0; }
   /// The transposition under which the family's square matrix equals itself.
@@ -79,21 +84,36 @@ struct Operation {
 struct Matrix {
   std::byte *Data = nullptr;
   int64_t Ld = 0;
+  /// In a batch, the bytes from one member's matrix to the next one's.
+  int64_t Stride = 0;
 };
 
 struct Call : Operation {
   std::array<Matrix, 3> Matrices;
 
+  /// In a batch, the members' columns are numbered one after the other.
   std::byte *at(Operand Op, int64_t Row, int64_t Column) const {
-    return Matrices[Op].Data +
-           (Column * Matrices[Op].Ld + Row) * sizeOf(Element);
+    std::byte *Data = Matrices[Op].Data;
+    if (Count > 1) {
+      int64_t Columns = shape(Op).Columns;
+      Data += Column / Columns * Matrices[Op].Stride;
+      Column %= Columns;
+    }
+    return Data + (Column * Matrices[Op].Ld + Row) * sizeOf(Element);
   }
+
+  /// One GEMM of a batch.
+  Call member(int64_t Index) const;
+
+  /// The addresses from the first byte of \p Op, in any member, to its last.
+  Range span(Operand Op) const;
 
   /// Whether the reference BLAS would accept the sizes and flags.
   bool isValid() const;
 
-  /// Whether an element of A or B is also an element of C.
-  bool inputOverlapsOutput() const;
+  /// Whether an element that is written is also one of an input, or of another
+  /// member's output. For a batch in an unusual layout, the answer is yes.
+  bool mayOverlap() const;
 
   /// The same computation on the same memory, with every matrix read as its
   /// transpose. This converts between the two layouts, in either direction.

@@ -22,6 +22,11 @@ public:
   /// Makes the program's call, as it came.
   void forward() const;
 
+  /// Offers the program's call to the thunk's \p Kernel, and says if it took
+  /// it.
+  bool offer(abi::SmallGemm &Kernel, abi::Thunk &T,
+             const abi::Frame &Frame) const;
+
   /// Makes another call of the same routine.
   void operator()(const Call &C) const;
 

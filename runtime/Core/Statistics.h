@@ -5,6 +5,7 @@
 
 #include "Blas/Routine.h"
 #include "Core/Reason.h"
+#include "Core/Sites.h"
 
 #include <atomic>
 #include <string>
@@ -33,6 +34,10 @@ struct Statistics {
   struct PerRoutine {
     Counter DeviceCalls;
     std::array<Counter, Reasons.size()> HostCalls;
+    /// The device calls that were members of batches.
+    Counter BatchedCalls;
+    /// The host calls that --accel-small-gemm would have taken.
+    Counter SmallCandidates;
 
     uint64_t hostCalls() const {
       uint64_t Sum = 0;
@@ -48,16 +53,17 @@ struct Statistics {
   };
 
   std::array<PerRoutine, Routines.size()> ByRoutine;
+  Sites BySite;
   Counter BytesToDevice;
   Counter BytesFromDevice;
   Published<DeviceName> Device;
   /// The first thing that went wrong with a device, with its remedy.
   Published<std::string> Problem;
 
-  void count(size_t Routine, Refusal Why) {
+  void count(size_t Routine, Refusal Why, uint64_t Calls) {
     PerRoutine &Row = ByRoutine[Routine];
     (Why ? Row.HostCalls[size_t(*Why)] : Row.DeviceCalls)
-        .fetch_add(1, std::memory_order_relaxed);
+        .fetch_add(Calls, std::memory_order_relaxed);
   }
 
   uint64_t deviceCalls() const {
@@ -76,10 +82,11 @@ struct Statistics {
 
   void clearCounts() {
     for (PerRoutine &Row : ByRoutine) {
-      Row.DeviceCalls = 0;
+      Row.DeviceCalls = Row.BatchedCalls = Row.SmallCandidates = 0;
       for (Counter &Count : Row.HostCalls)
         Count = 0;
     }
+    BySite.clearCounts();
     BytesToDevice = BytesFromDevice = 0;
   }
 };

@@ -38,14 +38,14 @@ template <Arg Role> static auto clblastFlag(size_t Value) {
                       CLBlastTransposeConjugate}[Value];
 }
 
-template <Family F, Type T, class Function>
+template <Family F, Type T, bool IsBatch = false, class Function>
 static CLBlastStatusCode launch(Function Routine, const Kernel &K, cl_mem Arena,
                                 cl_command_queue Commands) {
   auto Args = mapSignature<F>([&]<Arg Role>() {
     if constexpr (isFlag(Role))
       return std::tuple(clblastFlag<Role>(flagOf<Role>(K)));
     else if constexpr (isInteger(Role))
-      return std::tuple(size_t(integerOf<Role>(K)));
+      return integersOf<Role, IsBatch, size_t, size_t>(K);
     else if constexpr (isScalar(Role))
       return std::tuple(
           scalarOf<F, T, Role>(Role == Arg::Alpha ? K.Alpha : K.Beta));
@@ -57,18 +57,26 @@ static CLBlastStatusCode launch(Function Routine, const Kernel &K, cl_mem Arena,
                                    std::tuple(&Commands, nullptr)));
 }
 
-void Clblast::run(const Kernel &K, cl_mem Arena,
-                  cl_command_queue Commands) const {
-  CLBlastStatusCode Status = CLBlastNotImplemented;
+CLBlastStatusCode Clblast::start(const Kernel &K, cl_mem Arena,
+                                 cl_command_queue Commands) const {
+#define ACCEL_GEMM(Lower, Upper, Vendor, F, T)                                 \
+  if (K.Count > 1 && K.Element == Type::T)                                     \
+    return launch<Family::F, Type::T, true>(CLBlast##Vendor##StridedBatched,   \
+                                            K, Arena, Commands);
+#include "Blas/Routines.def"
   switch (K.routine()) {
 #define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T)                              \
   case routineIndex(Family::F, Type::T):                                       \
-    Status = launch<Family::F, Type::T>(CLBlast##Vendor, K, Arena, Commands);  \
-    break;
+    return launch<Family::F, Type::T>(CLBlast##Vendor, K, Arena, Commands);
 #include "Blas/Routines.def"
   default:
-    break;
+    return CLBlastNotImplemented;
   }
+}
+
+void Clblast::run(const Kernel &K, cl_mem Arena,
+                  cl_command_queue Commands) const {
+  CLBlastStatusCode Status = start(K, Arena, Commands);
   if (Status != CLBlastSuccess)
     throw DeviceError{Reason::Fault,
                       format("CLBlast's %s failed with status %d; leave it out "

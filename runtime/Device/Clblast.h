@@ -15,8 +15,14 @@ public:
   void run(const Kernel &K, cl_mem Arena, cl_command_queue Commands) const;
 
 private:
+  CLBlastStatusCode start(const Kernel &K, cl_mem Arena,
+                          cl_command_queue Commands) const;
+
   Library Lib;
 #define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T) ACCEL_IMPORT(CLBlast##Vendor)
+#include "Blas/Routines.def"
+#define ACCEL_GEMM(Lower, Upper, Vendor, F, T)                                 \
+  ACCEL_IMPORT(CLBlast##Vendor##StridedBatched)
 #include "Blas/Routines.def"
 };
 

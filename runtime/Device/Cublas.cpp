@@ -120,7 +120,7 @@ template <Arg Role> static auto cublasFlag(size_t Value) {
     return std::array{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C}[Value];
 }
 
-template <Family F, Type T, class Function>
+template <Family F, Type T, bool IsBatch = false, class Function>
 static cublasStatus_t launch(Function Routine, cublasHandle_t Handle,
                              const Kernel &K, CUdeviceptr Arena) {
   const auto Alpha = scalarOf<F, T, Arg::Alpha>(K.Alpha);
@@ -136,7 +136,7 @@ static cublasStatus_t launch(Function Routine, cublasHandle_t Handle,
       return std::tuple(int(K.Views[OpC].Ld), Address(OpC),
                         int(K.Views[OpC].Ld));
     else if constexpr (isInteger(Role))
-      return std::tuple(int(integerOf<Role>(K)));
+      return integersOf<Role, IsBatch, int, long long>(K);
     else if constexpr (Role == Arg::Alpha)
       return std::tuple(&Alpha);
     else if constexpr (Role == Arg::Beta)
@@ -148,6 +148,12 @@ static cublasStatus_t launch(Function Routine, cublasHandle_t Handle,
 }
 
 void Cublas::run(const Kernel &K, CUdeviceptr Arena) const {
+#define ACCEL_GEMM(Lower, Upper, Vendor, F, T)                                 \
+  if (K.Count > 1 && K.Element == Type::T)                                     \
+    return check(launch<Family::F, Type::T, true>(                             \
+                     cublas##Vendor##StridedBatched, Handle, K, Arena),        \
+                 "cublas" #Vendor "StridedBatched");
+#include "Blas/Routines.def"
   switch (K.routine()) {
 #define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T)                              \
   case routineIndex(Family::F, Type::T):                                       \

@@ -25,6 +25,9 @@ private:
   ACCEL_IMPORT(cublasSetStream)
 #define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T) ACCEL_IMPORT(cublas##Vendor)
 #include "Blas/Routines.def"
+#define ACCEL_GEMM(Lower, Upper, Vendor, F, T)                                 \
+  ACCEL_IMPORT(cublas##Vendor##StridedBatched)
+#include "Blas/Routines.def"
   cublasHandle_t Handle = nullptr;
 };
 

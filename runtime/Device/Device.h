@@ -26,9 +26,11 @@ struct DeviceError {
 struct View {
   int64_t Offset = 0;
   int64_t Ld = 0;
+  /// From one member of a batch to the next.
+  int64_t Stride = 0;
 };
 
-/// One BLAS call on the device.
+/// One BLAS call on the device, or a batch of GEMMs.
 struct Kernel : Operation {
   std::array<View, 3> Views;
 };

@@ -30,6 +30,20 @@ template <Arg Role> int64_t integerOf(const Kernel &K) {
                     K.Views[OpC].Ld}[size_t(Role) - size_t(Arg::M)];
 }
 
+/// A size or stride as a vendor takes it. Where a strided-batched routine has a
+/// matrix's Ld, the step to the next member follows, and after C's the count.
+template <Arg Role, bool IsBatch, class Integer, class Step>
+auto integersOf(const Kernel &K) {
+  auto Value = Integer(integerOf<Role>(K));
+  if constexpr (!IsBatch || Role < Arg::LdA)
+    return std::tuple(Value);
+  else if constexpr (Role != Arg::LdC)
+    return std::tuple(Value,
+                      Step(K.Views[Role == Arg::LdA ? OpA : OpB].Stride));
+  else
+    return std::tuple(Value, Step(K.Views[OpC].Stride), Integer(K.Count));
+}
+
 /// A flag of a kernel, as its position in its enumeration.
 template <Arg Role> size_t flagOf(const Kernel &K) {
   static_assert(isFlag(Role));

@@ -1,4 +1,4 @@
-//===- Entry.cpp - The runtime's one exported function --------------------===//
+//===- Entry.cpp - The runtime's exported functions -----------------------===//
 
 #include "Dispatch/Runtime.h"
 
@@ -25,33 +25,61 @@ template <class T> static void update(T &Field, T Value) {
     Shared.store(Value, std::memory_order_release);
 }
 
-extern "C"
-    __attribute__((visibility("default"))) abi::Dispatch accel_dispatch_v1;
-
-bool accel_dispatch_v1(abi::Thunk *T, const abi::Frame *Frame) {
-  auto Known = std::bit_cast<Notes>(std::atomic_ref(T->Notes).load());
+/// Has \p Serve deal with a call, and brings its thunk up to date. \p Whole is
+/// the same thunk, unless that has only the first version's fields.
+template <class Function>
+static uint64_t dispatch(abi::ThunkV1 &T, abi::Thunk *Whole,
+                         const abi::Frame &Frame, Function Serve) {
+  auto Known = std::bit_cast<Notes>(std::atomic_ref(T.Notes).load());
   if (!Known.Seen) {
-    std::optional<BlasSymbol> Symbol = parseBlasSymbol(T->Symbol);
+    std::optional<BlasSymbol> Symbol = parseBlasSymbol(T.Symbol);
     if (!Symbol) { // The thunk is from a later release.
-      update(T->Limit, abi::NoLimit);
-      return false;
+      update(T.Limit, abi::NoLimit);
+      return 0;
     }
     Known = {*Symbol, Symbol->spelling().IntegerBits, true};
-    update(T->Notes, std::bit_cast<uint32_t>(Known));
+    update(T.Notes, std::bit_cast<uint32_t>(Known));
   }
 
   Runtime &Process = Runtime::get();
-  Arguments Args(Known.Symbol, *Frame);
-  HostRoutine Host(std::atomic_ref(T->Host).load(), Args);
-  bool IsNew = !Host.isReentry();
-  unsigned IntegerBits = Known.IntegerBits;
-  if (IsNew)
-    Process.serve(Host, IntegerBits);
+  Arguments Args(Known.Symbol, Frame);
+  Request Wanted{HostRoutine(std::atomic_ref(T.Host).load(), Args), Whole,
+                 Frame, Known.IntegerBits};
+  uint64_t Completed = Wanted.Host.isReentry() ? 0 : Serve(Process, Wanted);
 
-  if (IntegerBits != Known.IntegerBits) {
-    Known.IntegerBits = uint8_t(IntegerBits);
-    update(T->Notes, std::bit_cast<uint32_t>(Known));
+  if (Wanted.IntegerBits != Known.IntegerBits) {
+    Known.IntegerBits = uint8_t(Wanted.IntegerBits);
+    update(T.Notes, std::bit_cast<uint32_t>(Known));
   }
-  update(T->Limit, Process.thunkLimit(Known.Symbol.RoutineIndex));
-  return IsNew;
+  update(T.Limit, Process.thunkLimit(Known.Symbol.RoutineIndex));
+  return Completed;
+}
+
+static uint64_t serveOne(Runtime &Process, Request &Wanted) {
+  Process.serve(Wanted);
+  return 1;
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+abi::DispatchV1 accel_dispatch_v1;
+abi::Dispatch accel_dispatch_v2;
+abi::DispatchBatch accel_dispatch_batch_v1;
+}
+#pragma GCC visibility pop
+
+bool accel_dispatch_v1(abi::ThunkV1 *T, const abi::Frame *Frame) {
+  return dispatch(*T, nullptr, *Frame, serveOne);
+}
+
+bool accel_dispatch_v2(abi::Thunk *T, const abi::Frame *Frame) {
+  return dispatch(*T, T, *Frame, serveOne);
+}
+
+uint64_t accel_dispatch_batch_v1(abi::Thunk *T, const abi::Frame *First,
+                                 const hooks::Batch *Members) {
+  return dispatch(*T, T, *First, [&](Runtime &Process, Request &Wanted) {
+    Wanted.Members = Members;
+    return Process.serveBatch(Wanted);
+  });
 }

@@ -93,6 +93,8 @@ Refusal Offloader::run(const Call &C, Engine::Progress &Done) {
         watchForExit();
       return std::nullopt;
     }
+    if (C.Count > 1) // Its members will be offered one by one.
+      return Reason::NoMemory;
     complain({Reason::NoMemory,
               format("%s of %ld x %ld x %ld does not fit in the device and "
                      "pinned memory that can be had; %s",

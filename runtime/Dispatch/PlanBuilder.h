@@ -81,6 +81,8 @@ private:
   bool TooLong = false;
 };
 
+std::optional<TilePlan> planBatch(const Operation &Op, const Profile &Rates,
+                                  int64_t MemoryBytes);
 void planGemm(PlanBuilder &Builder, const Operation &Op, const Blocking &Blocks,
               const Timing &Times);
 void planSided(PlanBuilder &Builder, const Operation &Op,

@@ -36,12 +36,11 @@ Refusal accel::screen(const std::optional<Call> &C, size_t Routine,
     return Reason::Excluded;
   if (!C)
     return Reason::Invalid;
-  // Devices do not promise BLAS's quick returns, nor to leave A and B unread.
-  if (C->M == 0 || C->N == 0 || C->K == 0 || C->Alpha == 0.0)
+  if (C->isTrivial())
     return Reason::Trivial;
-  if (volume(C->M, C->N, C->K) < sizeLimit(Opts, Routine))
+  if (volume(volume(C->M, C->N, C->K), C->Count, 1) < sizeLimit(Opts, Routine))
     return Reason::Small;
-  if (C->inputOverlapsOutput())
+  if (C->mayOverlap())
     return Reason::Overlap;
   return std::nullopt;
 }
@@ -57,6 +56,8 @@ double accel::assumedHostRate(Type Element, int Cores) {
 }
 
 double accel::deviceSeconds(const Operation &Op, const Outlook &Known) {
+  if (Op.Count > 1)
+    return Timing(Op, Known.Rates, Op.bytesRead()).total();
   std::optional<Blocking> Blocks =
       chooseBlocking(Op, Known.Rates, Known.DeviceMemory);
   if (!Blocks)

@@ -13,7 +13,7 @@
 #include "Dispatch/Caller.h"
 #include "Dispatch/Verifier.h"
 
-#include <cstdlib>
+#include <deque>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ static Options readOptions() {
 }
 
 Runtime::Runtime(Options Parsed)
-    : Opts(std::move(Parsed)), Report(Opts.Report), Device(Opts, Stats) {}
+    : Opts(std::move(Parsed)), Counts(Opts), Device(Opts, Counts.Stats) {}
 
 Runtime &Runtime::get() {
   // Unlike the guard of a static, pthread_once survives a fork in its midst.
@@ -40,8 +40,7 @@ Runtime &Runtime::get() {
     Instance = new Runtime(readOptions());
     pthread_atfork(nullptr, nullptr, [] {
       Instance->Device.afterForkInChild();
-      Instance->Stats.clearCounts();
-      Instance->Report.restart();
+      Instance->Counts.afterForkInChild();
     });
   });
   return *Instance;
@@ -55,6 +54,9 @@ uint64_t Runtime::thunkLimit(size_t Routine) const {
 
 Outlook Runtime::outlook(const Operation &Op) const {
   Outlook Known{HostRates[Op.routine()], {}};
+  // No BLAS spreads a GEMM of a batch's usual size over its threads.
+  if (Op.Count > 1 && Op.M * Op.N * Op.K <= 64 * 64 * 64)
+    Known.HostRate = assumedHostRate(Op.Element, 1);
   if (Known.HostRate == 0)
     Known.HostRate = assumedHostRate(Op.Element, std::max(CPU_COUNT(&Cpus), 1));
   if (const Engine *Started = Device.engine()) {
@@ -98,33 +100,48 @@ Refusal Runtime::place(const std::optional<Call> &C, size_t Routine) {
   return Opts.isForced() ? std::nullopt : weigh(*C, outlook(*C));
 }
 
-/// Completes the call, and says why if the host had to do some or all of it.
-Refusal Runtime::offload(const HostRoutine &Host, const Call &C) {
-  std::optional<Verifier> Check;
-  Engine::Progress Done;
-  Refusal Why;
+/// Decodes and places a call. The true integer width is found only for a call
+/// that is about to leave.
+Refusal Runtime::decide(Request &Wanted, std::optional<Call> &C) {
+  C = Wanted.decode();
+  Refusal Why = place(C, Wanted.routine());
+  if (!C || Why || Wanted.IntegerBits ||
+      Wanted.Host.arguments().isWidthIrrelevant())
+    return Why;
+  int CallersErrno = errno;
+  Wanted.IntegerBits = probeIntegerBits(Wanted.Host, C->member(0));
+  if (!Wanted.IntegerBits)
+    Device.complain({Reason::UnknownWidth,
+                     format("cannot tell the integer width of the host's %s; "
+                            "is it a standard BLAS routine?",
+                            Routines[Wanted.routine()].Name.data())});
+  errno = CallersErrno;
+  C = Wanted.decode();
+  return Wanted.IntegerBits ? place(C, Wanted.routine()) : Reason::UnknownWidth;
+}
+
+/// Runs the call on the device. On refusal, \p Done says how much of the output
+/// is final all the same.
+Refusal Runtime::offload(const HostRoutine &Host, const Call &C,
+                         Engine::Progress &Done) {
+  std::deque<Verifier> Checks;
   try {
     CallerState Saved;
-    if (Opts.Verify)
-      Check.emplace(C);
-    Why = Device.run(C, Done);
+    for (int64_t I = 0; Opts.Verify && I < C.Count; ++I)
+      Checks.emplace_back(C.member(I));
+    if (Refusal Why = Device.run(C, Done))
+      return Why;
   } catch (const std::bad_alloc &) {
-    Why = Reason::NoMemory;
+    return Reason::NoMemory;
   }
 
-  if (Why && Done.Committed == 0) {
-    Host.forward();
-  } else if (Why) {
-    auto Left =
-        std::span<const Commit>(Done.Plan.Commits).subspan(Done.Committed);
-    while (!Left.empty())
-      Host(takeRemainder(C, Left));
-  } else if (Check) {
-    Host(Check->hostCall());
+  Refusal Why;
+  for (const Verifier &Check : Checks) {
+    Host(Check.hostCall());
     CallerState Saved;
-    if (Check->agrees())
-      return std::nullopt;
-    Check->takeHostResult();
+    if (Check.agrees())
+      continue;
+    Check.takeHostResult();
     Why = Reason::Mismatch;
     Device.giveUp(
         {Reason::Mismatch,
@@ -133,6 +150,16 @@ Refusal Runtime::offload(const HostRoutine &Host, const Call &C) {
                 Routines[C.routine()].Name.data(), C.M, C.N, C.K)});
   }
   return Why;
+}
+
+/// Has the host do what the device has left undone.
+static void finishOnHost(const HostRoutine &Host, const Call &C,
+                         const Engine::Progress &Done) {
+  if (Done.Committed == 0)
+    return Host.forward();
+  auto Left = std::span(Done.Plan.Commits).subspan(Done.Committed);
+  while (!Left.empty())
+    Host(takeRemainder(C, Left));
 }
 
 void Runtime::runOnHost(const HostRoutine &Host, const std::optional<Call> &C,
@@ -145,61 +172,51 @@ void Runtime::runOnHost(const HostRoutine &Host, const std::optional<Call> &C,
   learn(*C, std::chrono::duration<double>(Clock::now() - Start).count());
 }
 
-void Runtime::serve(const HostRoutine &Host, unsigned &IntegerBits) {
-  const Arguments &Args = Host.arguments();
-  size_t Routine = Args.symbol().RoutineIndex;
-  // The low 32 bits are enough to send a call to the host, as it came. The
-  // true width is found only for a call that is about to leave.
-  std::optional<Call> C = Args.decode(IntegerBits ? IntegerBits : 32);
-  Refusal Why = place(C, Routine);
-  if (C && !Why && !IntegerBits && !Args.isWidthIrrelevant()) {
-    int CallersErrno = errno;
-    IntegerBits = probeIntegerBits(Host, *C);
-    if (!IntegerBits)
-      Device.complain({Reason::UnknownWidth,
-                       format("cannot tell the integer width of the host's %s; "
-                              "is it a standard BLAS routine?",
-                              Routines[Routine].Name.data())});
-    errno = CallersErrno;
-    C = Args.decode(IntegerBits);
-    Why = IntegerBits ? place(C, Routine) : Reason::UnknownWidth;
+void Runtime::serve(Request &Wanted) {
+  Tally::Entry Account(Counts, Wanted);
+  std::optional<Call> C;
+  Refusal Why = decide(Wanted, C);
+  if (C && !Why) {
+    Engine::Progress Done;
+    Why = offload(Wanted.Host, *C, Done);
+    if (Why)
+      finishOnHost(Wanted.Host, *C, Done);
+    return Account.count(Why);
   }
 
-  if (C && !Why)
-    return count(Routine, offload(Host, *C));
+  abi::SmallGemm *Kernel = Wanted.kernel();
+  if (Kernel && Wanted.Host.offer(*Kernel, *Wanted.Thunk, Wanted.Frame))
+    return Account.count(
+        describe(*Why).Kind == ReasonInfo::Failure ? Why : Reason::SmallKernel);
+  if (C && !Kernel)
+    Counts.noteIfSmall(*C);
   // Counted first, since xerbla may end the program.
-  count(Routine, Why);
-  runOnHost(Host, C, Why.value_or(Reason::Invalid));
+  Account.count(Why);
+  runOnHost(Wanted.Host, C, *Why);
 }
 
-void Runtime::count(size_t Routine, Refusal Why) {
-  if (!Opts.Report.empty()) {
-    Stats.count(Routine, Why);
-    scheduleReport();
+uint64_t Runtime::serveBatch(Request &Wanted) {
+  Tally::Entry Account(Counts, Wanted);
+  std::optional<Call> C;
+  Refusal Why = decide(Wanted, C);
+  if (Why == Reason::StartUp) {
+    CallerState Saved;
+    Outlook Known = outlook(*C);
+    Forgone += hostWork(*C) / Known.HostRate - deviceSeconds(*C, Known);
   }
-  // Calls made by the exit handlers that follow are let through.
-  if (!Opts.RequireDevice || !Why ||
-      describe(*Why).Kind != ReasonInfo::Failure || Ending.exchange(true))
-    return;
-  const std::string *Problem = Stats.Problem.get();
-  printMessage(
-      "error",
-      "ACCEL_REQUIRE_DEVICE is set, but " +
-          (Problem ? *Problem : std::string(describe(*Why).Explanation)));
-  std::exit(EXIT_FAILURE);
-}
+  // One member's result may be the next one's alpha.
+  if (Why || Wanted.Host.arguments().takesValueFrom(C->span(OpC)))
+    return 0;
 
-/// A call from an exit handler or a destructor may come after the report has
-/// been written. glibc runs handlers that are registered during exit, so such a
-/// call schedules it again. The count stops a busy thread from delaying exit.
-void Runtime::scheduleReport() {
-  if (ReportScheduled || ReportScheduled.exchange(true) || --ReportsLeft < 0)
-    return;
-  on_exit(
-      [](int, void *) {
-        Runtime &Self = get();
-        Self.ReportScheduled = false;
-        Self.Report.update(Self.Stats);
-      },
-      nullptr);
+  Engine::Progress Done;
+  Why = offload(Wanted.Host, *C, Done);
+  if (Done.Committed == 0)
+    return 0;
+  uint64_t Completed =
+      Done.Plan.Commits[Done.Committed - 1].Area.Columns.End / C->N;
+  bool IsDevices = Why != Reason::Mismatch;
+  Counts.Stats.ByRoutine[C->routine()].BatchedCalls +=
+      IsDevices ? Completed : 0;
+  Account.count(IsDevices ? std::nullopt : Why, Completed);
+  return Completed;
 }

@@ -3,9 +3,8 @@
 #ifndef ACCEL_DISPATCH_RUNTIME_H
 #define ACCEL_DISPATCH_RUNTIME_H
 
-#include "Core/HostRoutine.h"
-#include "Core/ReportFile.h"
 #include "Dispatch/Offloader.h"
+#include "Dispatch/Tally.h"
 
 namespace accel {
 
@@ -15,9 +14,12 @@ class Runtime {
 public:
   static Runtime &get();
 
-  /// Completes the call, on one side or the other. \p IntegerBits is the host
-  /// routine's width, or zero while unknown, and is updated if that is learnt.
-  void serve(const HostRoutine &Host, unsigned &IntegerBits);
+  /// Completes the call, on one side or the other.
+  void serve(Request &Wanted);
+
+  /// Offloads a batch if that pays. Returns how many members are complete; the
+  /// program calls the others itself.
+  uint64_t serveBatch(Request &Wanted);
 
   /// The size below which a thunk should keep this routine's calls to itself.
   uint64_t thunkLimit(size_t Routine) const;
@@ -26,17 +28,16 @@ private:
   explicit Runtime(Options Parsed);
 
   Refusal place(const std::optional<Call> &C, size_t Routine);
-  Refusal offload(const HostRoutine &Host, const Call &C);
+  Refusal decide(Request &Wanted, std::optional<Call> &C);
+  Refusal offload(const HostRoutine &Host, const Call &C,
+                  Engine::Progress &Done);
   void runOnHost(const HostRoutine &Host, const std::optional<Call> &C,
                  Reason Why);
   Outlook outlook(const Operation &Op) const;
   void learn(const Operation &Op, double HostSeconds);
-  void count(size_t Routine, Refusal Why);
-  void scheduleReport();
 
   const Options Opts;
-  Statistics Stats;
-  ReportFile Report;
+  Tally Counts;
   Offloader Device;
   const cpu_set_t Cpus = processAffinity();
 
@@ -44,9 +45,6 @@ private:
   std::array<std::atomic<double>, Routines.size()> HostRates{};
   /// The seconds that a started device would have saved so far.
   std::atomic<double> Forgone = 0;
-  std::atomic<bool> ReportScheduled = false;
-  std::atomic<int> ReportsLeft = 64;
-  std::atomic<bool> Ending = false;
 };
 
 } // namespace accel

@@ -7,6 +7,8 @@ using namespace accel;
 std::optional<TilePlan> accel::planTiles(const Operation &Op,
                                          const Profile &Rates,
                                          int64_t MemoryBytes) {
+  if (Op.Count > 1)
+    return planBatch(Op, Rates, MemoryBytes);
   std::optional<Blocking> Blocks = chooseBlocking(Op, Rates, MemoryBytes);
   if (!Blocks)
     return std::nullopt;

@@ -16,6 +16,9 @@ public:
   /// The predicted length of the call, with its stages overlapped.
   double total() const;
 
+  /// How many pieces to cut the call into.
+  double pieces() const { return Pieces; }
+
   /// The length of the pieces to cut \p Length into.
   int64_t grain(int64_t Length) const;
 

@@ -28,7 +28,7 @@ private:
   bool hasSmallResidual() const;
   double tolerance() const;
 
-  const Call &C;
+  const Call C;
   Call OnCopy;
   std::vector<std::byte> Copy;
   double OldNorm = 0;

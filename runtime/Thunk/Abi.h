@@ -2,7 +2,7 @@
 //
 // Thunks are linked into users' binaries, which outlive releases. Nothing in
 // this file may change. A new contract gets new structures and a new entry
-// point, and the runtime keeps serving the old one.
+// point, and the runtime keeps serving the old ones.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,12 +10,16 @@
 #define ACCEL_THUNK_ABI_H
 
 #define ACCEL_RUNTIME_SONAME "libaccel-rt.so.1"
-#define ACCEL_DISPATCH_NAME "accel_dispatch_v1"
+#define ACCEL_DISPATCH_NAME "accel_dispatch_v2"
+#define ACCEL_DISPATCH_BATCH_NAME "accel_dispatch_batch_v1"
 
 // For the assembly. The assertions below tie these to the structures.
 #define ACCEL_THUNK_LIMIT 0
 #define ACCEL_THUNK_HOST 8
 #define ACCEL_THUNK_TRUST 32
+#define ACCEL_THUNK_SMALL 40
+#define ACCEL_THUNK_PARENT 56
+#define ACCEL_DEFAULT_LIMIT (128 * 128 * 128)
 #define ACCEL_FRAME_FLOATS 64
 #define ACCEL_FRAME_STACK 192
 #define ACCEL_FRAME_CALLER 200
@@ -25,8 +29,7 @@
 
 #ifndef __ASSEMBLER__
 
-#include <cstddef>
-#include <cstdint>
+#include "Blas/Hooks.h"
 
 namespace accel::abi {
 
@@ -35,7 +38,7 @@ inline constexpr uint64_t NoLimit = UINT64_MAX;
 
 /// The limit when no option is set. No device wins below 128 cubed: two copies
 /// and a launch take as long as one core needs for the whole product.
-inline constexpr uint64_t DefaultLimit = uint64_t(128) * 128 * 128;
+inline constexpr uint64_t DefaultLimit = hooks::SmallVolume;
 
 /// The values of Thunk::Trust. Zero or less means that it is not known yet.
 inline constexpr int32_t IsBlas = 1, IsNamesake = 2;
@@ -48,7 +51,7 @@ inline constexpr int IntegerRegisters = 6;
 
 /// The state of one caught symbol in one module. Threads share it, so fields
 /// that change are accessed atomically.
-struct Thunk {
+struct ThunkV1 {
   /// A call whose size is below this jumps to Host. It starts at zero.
   uint64_t Limit;
   /// The routine that the plain link would have called, or null until the
@@ -77,10 +80,36 @@ struct alignas(16) Frame {
   void *Retry;
 };
 
-static_assert(offsetof(Thunk, Limit) == ACCEL_THUNK_LIMIT &&
-              offsetof(Thunk, Host) == ACCEL_THUNK_HOST &&
-              offsetof(Thunk, Trust) == ACCEL_THUNK_TRUST &&
-              sizeof(Thunk) == 40);
+struct Thunk;
+
+/// One of accel's CPU kernels. Returns true if it has completed the call, and
+/// false, having changed nothing, if the call is the host's.
+using SmallGemm = bool(Thunk *, const Frame *);
+
+/// Each call site that the pass has rewritten is a thunk too.
+struct Thunk : ThunkV1 {
+  /// Null unless the module was linked with --accel-small-gemm.
+  SmallGemm *Small;
+  /// For Small, the host's integer width. It starts at zero.
+  uint32_t SmallNotes;
+  /// The runtime's own notes on Where. They start at zero.
+  uint32_t SiteNotes;
+  /// For a call site, the module's thunk for the same symbol. A parent that has
+  /// no Symbol lends only its kernel, and not its host.
+  Thunk *Parent;
+  /// Null unless this is a call site.
+  const hooks::Location *Where;
+};
+
+static_assert(offsetof(ThunkV1, Limit) == ACCEL_THUNK_LIMIT &&
+              offsetof(ThunkV1, Host) == ACCEL_THUNK_HOST &&
+              offsetof(ThunkV1, Trust) == ACCEL_THUNK_TRUST &&
+              sizeof(ThunkV1) == ACCEL_THUNK_SMALL &&
+              sizeof(ThunkV1) + 16 == ACCEL_THUNK_PARENT &&
+              DefaultLimit == ACCEL_DEFAULT_LIMIT);
+static_assert(offsetof(ThunkV1, Host) == offsetof(hooks::Site, Host) &&
+              offsetof(ThunkV1, Symbol) == offsetof(hooks::Site, Symbol) &&
+              sizeof(Thunk) == sizeof(hooks::Site));
 static_assert(offsetof(Frame, Floats) == ACCEL_FRAME_FLOATS &&
               offsetof(Frame, Stack) == ACCEL_FRAME_STACK &&
               offsetof(Frame, Caller) == ACCEL_FRAME_CALLER &&
@@ -91,6 +120,11 @@ static_assert(offsetof(Frame, Floats) == ACCEL_FRAME_FLOATS &&
 /// The runtime's entry point. Returns true if the call is complete, and false
 /// if the thunk is to pass it on to the host.
 using Dispatch = bool(Thunk *, const Frame *);
+using DispatchV1 = bool(ThunkV1 *, const Frame *);
+
+/// Offers a batch, whose first member has the arguments in the frame. Returns
+/// how many members, from the first on, are complete.
+using DispatchBatch = uint64_t(Thunk *, const Frame *, const hooks::Batch *);
 
 } // namespace accel::abi
 

@@ -1,18 +1,44 @@
-// The slow path that all entries share. It saves the argument registers in an
-// abi::Frame and asks the loader. Then it either returns to the caller or jumps
-// to the host with registers and stack as the caller left them.
-//
-// On entry r11 holds the abi::Thunk, and r10 and rax the frame's Size and Retry.
+// The two ways in which an entry calls C++. Each saves the argument registers in
+// an abi::Frame, and afterwards either returns to the caller or jumps to the
+// host with registers and stack as the caller left them.
 
 #include "Thunk/Entry-x86_64.inc"
 
-.text
-.p2align 4
-.globl __accel_enter
-.hidden __accel_enter
-.type __accel_enter, @function
-__accel_enter:
+.macro SAVE floats:vararg
+  .set .Loffset, 0
+  .irp register, rdi, rsi, rdx, rcx, r8, r9
+    movq %\register, .Loffset(%rsp)
+    .set .Loffset, .Loffset + 8
+  .endr
+  .irp n, \floats
+    movaps %xmm\n, ACCEL_FRAME_FLOATS + 16 * \n(%rsp)
+  .endr
+.endm
+
+.macro RESTORE floats:vararg
+  .set .Loffset, 0
+  .irp register, rdi, rsi, rdx, rcx, r8, r9
+    movq .Loffset(%rsp), %\register
+    .set .Loffset, .Loffset + 8
+  .endr
+  .irp n, \floats
+    movaps ACCEL_FRAME_FLOATS + 16 * \n(%rsp), %xmm\n
+  .endr
+.endm
+
+.macro FUNCTION name
+  .text
+  .p2align 4
+  .globl \name
+  .hidden \name
+  .type \name, @function
+\name:
   .cfi_startproc
+.endm
+
+// The slow path, which asks the loader. On entry r11 holds the abi::Thunk, and
+// r10 and rax the frame's Size and Retry.
+FUNCTION __accel_enter
   pushq %rbp
   .cfi_def_cfa_offset 16
   .cfi_offset %rbp, -16
@@ -21,14 +47,7 @@ __accel_enter:
   subq $ACCEL_FRAME_BYTES, %rsp
   andq $-16, %rsp
 
-  .set .Loffset, 0
-  .irp register, rdi, rsi, rdx, rcx, r8, r9
-    movq %\register, .Loffset(%rsp)
-    .set .Loffset, .Loffset + 8
-  .endr
-  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movaps %xmm\n, ACCEL_FRAME_FLOATS + 16 * \n(%rsp)
-  .endr
+  SAVE 0, 1, 2, 3, 4, 5, 6, 7
   movq %rax, ACCEL_FRAME_RETRY(%rsp)
   leaq 16(%rbp), %rax
   movq %rax, ACCEL_FRAME_STACK(%rsp)
@@ -43,14 +62,7 @@ __accel_enter:
   jz 1f
 
   movq %rax, %r11
-  .set .Loffset, 0
-  .irp register, rdi, rsi, rdx, rcx, r8, r9
-    movq .Loffset(%rsp), %\register
-    .set .Loffset, .Loffset + 8
-  .endr
-  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movaps ACCEL_FRAME_FLOATS + 16 * \n(%rsp), %xmm\n
-  .endr
+  RESTORE 0, 1, 2, 3, 4, 5, 6, 7
   movl $8, %eax  // Should the host be variadic: all of those may be in use.
   .cfi_remember_state
   leave
@@ -65,5 +77,37 @@ __accel_enter:
   ret
   .cfi_endproc
 .size __accel_enter, . - __accel_enter
+
+// Offers a small GEMM to the kernel of the abi::Thunk in r11. Only the arguments
+// in the frame are filled in.
+FUNCTION __accel_enter_small
+  .set .Lbytes, ACCEL_FRAME_BYTES + 8
+  subq $.Lbytes, %rsp
+  .cfi_adjust_cfa_offset .Lbytes
+  SAVE 0, 1
+  leaq .Lbytes + 8(%rsp), %rax
+  movq %rax, ACCEL_FRAME_STACK(%rsp)
+  movq %r11, ACCEL_FRAME_BYTES(%rsp)
+  movq %r11, %rdi
+  movq %rsp, %rsi
+  call *ACCEL_THUNK_SMALL(%r11)
+  testb %al, %al
+  jz 1f
+  xorl %eax, %eax
+  .cfi_remember_state
+  addq $.Lbytes, %rsp
+  .cfi_adjust_cfa_offset -.Lbytes
+  ret
+
+1:
+  .cfi_restore_state
+  RESTORE 0, 1
+  movq ACCEL_FRAME_BYTES(%rsp), %r11
+  movl $2, %eax
+  addq $.Lbytes, %rsp
+  .cfi_adjust_cfa_offset -.Lbytes
+  jmp *ACCEL_THUNK_HOST(%r11)
+  .cfi_endproc
+.size __accel_enter_small, . - __accel_enter_small
 
 HARDENING_NOTES

@@ -1,8 +1,8 @@
 // The code that a caught symbol points at, as assembler macros.
 //
 // An entry multiplies the call's sizes and jumps to the host routine if the
-// product is below the thunk's limit. It makes no frame, writes nothing to
-// memory, and changes only rax, r10 and r11, in which no argument travels.
+// product is below the thunk's limit. It makes no frame, leaves the stack
+// alone, and changes only rax, r10 and r11, in which no argument travels.
 // Reading just the low 32 bits of a size is safe at either integer width.
 
 #include "Thunk/Abi.h"
@@ -36,12 +36,23 @@
   .endif
 .endm
 
-.macro ENTRY family, interface, thunk
+// Where a call goes that is too small to offload.
+.macro STAY thunk, base, kernel
+  .if \kernel
+    leaq \thunk(\base), %r11
+    jmp __accel_enter_small
+  .else
+    jmp *\thunk+ACCEL_THUNK_HOST(\base)
+  .endif
+.endm
+
+// The abi::Thunk is at \thunk(\base). If it is a call site's, it has a \parent.
+.macro ENTRY family, interface, thunk, base=%rip, kernel=0, parent
 0:
   endbr64
   .ifc \interface, Fortran
     // Nothing is read through the arguments until they are known to be BLAS's.
-    cmpl $1, \thunk+ACCEL_THUNK_TRUST(%rip)
+    cmpl $1, \thunk+ACCEL_THUNK_TRUST(\base)
     jne 3f
   .endif
   LOAD_SIZE \interface, .Lflags_\family, %r10d
@@ -55,11 +66,12 @@
   .endif
   imulq %r11, %r10
   imulq %rax, %r10
-  cmpq \thunk+ACCEL_THUNK_LIMIT(%rip), %r10
+  cmpq \thunk+ACCEL_THUNK_LIMIT(\base), %r10
   jae 2f
-1:
-  jmp *\thunk+ACCEL_THUNK_HOST(%rip)
+  STAY \thunk, \base, \kernel
   .ifc \interface, Fortran
+1:
+    STAY \thunk, \base, 0
 3:
     jg 1b
     leaq 0b(%rip), %rax
@@ -69,13 +81,17 @@
 2:
   xorl %eax, %eax
 4:
-  leaq \thunk(%rip), %r11
+  .ifnb \parent
+    leaq \parent(%rip), %r11
+    movq %r11, \thunk+ACCEL_THUNK_PARENT(\base)
+  .endif
+  leaq \thunk(\base), %r11
   jmp __accel_enter
 .endm
 
 // The initial value of an abi::Thunk.
-.macro THUNK host, symbol, version
-  .quad 0, \host, \symbol, \version, 0
+.macro THUNK host, symbol, version, small=0
+  .quad 0, \host, \symbol, \version, 0, \small, 0, 0, 0
 .endm
 
 // Without these notes one object would cost the whole output its

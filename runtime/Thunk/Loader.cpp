@@ -52,10 +52,17 @@ bool thunk::hasOptions() {
   return false;
 }
 
+static abi::DispatchBatch *BatchEntry;
+
+abi::DispatchBatch *thunk::batchDispatch() { return load(BatchEntry); }
+
 static abi::Dispatch *openRuntime(const char *Path) {
   void *Library = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
   void *Entry = Library ? dlsym(Library, ACCEL_DISPATCH_NAME) : nullptr;
-  if (!Entry)
+  if (Entry)
+    store(BatchEntry, reinterpret_cast<abi::DispatchBatch *>(
+                          dlsym(Library, ACCEL_DISPATCH_BATCH_NAME)));
+  else
     dlerror(); // The program must not find our failure there.
   return reinterpret_cast<abi::Dispatch *>(Entry);
 }

@@ -39,18 +39,47 @@ static bool earnsTrust(abi::Thunk &T, const abi::Frame &Call) {
   return Trust == abi::IsBlas;
 }
 
+/// A call site starts with a host that makes the original call, and so leads to
+/// the module's thunk. Taking over that thunk's host saves a second size test.
+static void inherit(abi::Thunk &Site, abi::Thunk &Parent) {
+  store(Site.Small, Parent.Small);
+  if (!Parent.Symbol || Site.Where->HasPrivateHost)
+    return;
+  if (!load(Parent.Host))
+    bindHost(Parent, nullptr);
+  store(Site.Host, load(Parent.Host));
+}
+
 void *__accel_route(abi::Thunk *Entered, const abi::Frame *Call) {
   int CallersErrno = errno;
+  if (abi::Thunk *Parent = load(Entered->Parent))
+    inherit(*Entered, *Parent);
   abi::Thunk *T =
       load(Entered->Host) ? Entered : bindHost(*Entered, Call->Caller);
-  void *Next = load(T->Host);
-  abi::Dispatch *Dispatch = nullptr;
-  if (!Call->Retry || earnsTrust(*T, *Call)) {
-    if (Call->Retry && T == Entered)
-      Next = Call->Retry;
-    else
-      Dispatch = runtimeFor(*T, *Call);
-  }
+  bool IsBlas = !Call->Retry || earnsTrust(*T, *Call);
+  bool IsMeasured = IsBlas && (!Call->Retry || T != Entered);
+  abi::Dispatch *Dispatch = IsMeasured ? runtimeFor(*T, *Call) : nullptr;
   errno = CallersErrno;
-  return Dispatch && Dispatch(T, Call) ? nullptr : Next;
+
+  if (!IsMeasured)
+    return IsBlas ? Call->Retry : load(T->Host);
+  abi::SmallGemm *Small = load(T->Small);
+  bool IsDone = (Dispatch && Dispatch(T, Call)) || (Small && Small(T, Call));
+  return IsDone ? nullptr : load(T->Host);
+}
+
+uint64_t __accel_v1_batch(abi::Thunk *Site, const hooks::Batch *Members) {
+  abi::Frame First{};
+  for (int I = 0; I < abi::IntegerRegisters; ++I)
+    First.Integers[I] = Members->Words[I];
+  First.Stack = Members->Words + abi::IntegerRegisters;
+  First.Floats[0][0] = Members->Floats[0];
+  First.Floats[1][0] = Members->Floats[1];
+  if (__builtin_mul_overflow(Members->Count, Members->Volume, &First.Size))
+    First.Size = abi::NoLimit;
+
+  int CallersErrno = errno;
+  bool IsWanted = runtimeFor(*Site, First) != nullptr;
+  errno = CallersErrno;
+  return IsWanted ? batchDispatch()(Site, &First, Members) : 0;
 }

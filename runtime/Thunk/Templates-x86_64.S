@@ -5,13 +5,37 @@
 
 #include "Thunk/Entry-x86_64.inc"
 
+// A name ends in 1 if small calls go to accel's own kernel, and otherwise in 0.
+.macro ENTRIES family, interface, kernel
+  .section .text.entry.\family\().\interface\().\kernel, "ax", @progbits
+  .p2align 6
+  ENTRY \family, \interface, placeholder.thunk, %rip, \kernel
+
+  // The pass's hook, which gets the call site's own thunk in r13.
+  .section .text.hook.\family\().\interface\().\kernel, "ax", @progbits
+  .p2align 6
+  ENTRY \family, \interface, 0, %r13, \kernel, placeholder.thunk
+.endm
+
 .macro TEMPLATES family
   .irp interface, Fortran, Cblas
-    .section .text.entry.\family\().\interface, "ax", @progbits
-    .p2align 6
-    ENTRY \family, \interface, placeholder.thunk
+    ENTRIES \family, \interface, 0
+    .ifc \family, Gemm
+      ENTRIES \family, \interface, 1
+    .endif
   .endr
 .endm
+
+// The hook of a site that is known to be small reads no size. It needs the full
+// hook only at first, and when an option has lowered the limit.
+.irp kernel, 0, 1
+  .section .text.small.\kernel, "ax", @progbits
+  .p2align 5
+  endbr64
+  cmpq $ACCEL_DEFAULT_LIMIT, ACCEL_THUNK_LIMIT(%r13)
+  jb placeholder.hook
+  STAY 0, %r13, \kernel
+.endr
 
 #define ACCEL_FAMILY(Name, ...) TEMPLATES Name
 #include "Blas/Families.def"
@@ -26,6 +50,7 @@
 
 .section .data.thunk, "aw", @progbits
 .p2align 3
-  THUNK placeholder.host, placeholder.symbol, placeholder.version
+  THUNK placeholder.host, placeholder.symbol, placeholder.version, \
+        placeholder.kernel
 
 HARDENING_NOTES

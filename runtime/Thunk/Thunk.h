@@ -43,6 +43,9 @@ bool hasOptions();
 /// The runtime's entry point, loading it if need be, or null if it is missing.
 abi::Dispatch *findRuntime();
 
+/// Its entry point for batches, once findRuntime has succeeded.
+abi::DispatchBatch *batchDispatch();
+
 /// Does what is due when a large call, or an option, finds no runtime.
 void noteMissingRuntime();
 
@@ -60,6 +63,10 @@ extern const char __accel_runtime_dir[];
 /// Called by __accel_enter. Returns the routine to jump to, or null if the
 /// call is complete.
 void *__accel_route(accel::abi::Thunk *Entered, const accel::abi::Frame *Call);
+
+/// The pass's hook for a loop of GEMMs.
+uint64_t __accel_v1_batch(accel::abi::Thunk *Site,
+                          const accel::hooks::Batch *Members);
 
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 }

@@ -38,6 +38,7 @@ struct Operand {
   int Ld = 1;
   int Rows = 0;
   int Columns = 0;
+  long long Stride = 0;
 
   size_t span(size_t Size) const {
     return Rows && Columns ? (size_t(Ld) * (Columns - 1) + Rows) * Size : 0;
@@ -55,6 +56,15 @@ struct Request {
   const void *Alpha = nullptr;
   const void *Beta = nullptr;
   Operand A{}, B{}, C{};
+  int Count = 1;
+
+  Request member(int Index) const {
+    Request One = *this;
+    for (Operand *X : {&One.A, &One.B, &One.C})
+      X->Address = static_cast<const std::byte *>(X->Address) +
+                   Index * X->Stride * sizeOf(Element);
+    return One;
+  }
 };
 
 using ScalarBytes = std::array<std::byte, 16>;
@@ -123,6 +133,14 @@ static const char *findMistake(const Machine &M, const Request &R) {
   return nullptr;
 }
 
+static const char *findMistakeInBatch(const Machine &M, const Request &R) {
+  if (R.Count < 1 || (R.Count > 1 && R.C.Stride < (long long)R.C.span(1)))
+    return "the count is not positive, or the outputs overlap";
+  const char *Mistake = findMistake(M, R);
+  return Mistake || R.Count == 1 ? Mistake
+                                 : findMistake(M, R.member(R.Count - 1));
+}
+
 static bool isZero(const std::byte *Reals, int Count, Type Element) {
   for (int I = 0; I < Count; ++I)
     if (isDouble(Element) ? reinterpret_cast<const double *>(Reals)[I] != 0
@@ -175,7 +193,7 @@ static cublasStatus_t submit(cublasHandle_t Handle, Request R) {
     if (!isLive(Handle))
       return M.reject("not a live handle of the current context",
                       CUDA_ERROR_INVALID_HANDLE);
-    if (const char *Mistake = findMistake(M, R)) {
+    if (const char *Mistake = findMistakeInBatch(M, R)) {
       std::printf(" ** On entry to %s a parameter had an illegal value\n",
                   R.Name);
       return M.reject(Mistake);
@@ -200,8 +218,10 @@ static cublasStatus_t submit(cublasHandle_t Handle, Request R) {
     for (Operand *X : {&R.A, &R.B, &R.C})
       X->Address = M.resolve(uintptr_t(X->Address), 1);
     M.enqueue(M.checked(Handle->Stream), Engine::Compute,
-              R.Flops * (isComplex(R.Element) ? 4 : 1),
-              [=] { compute(R, Alpha, Beta); });
+              R.Flops * R.Count * (isComplex(R.Element) ? 4 : 1), [=] {
+                for (int I = 0; I < R.Count; ++I)
+                  compute(R.member(I), Alpha, Beta);
+              });
     return CUDA_SUCCESS;
   });
 }
@@ -349,6 +369,22 @@ extern "C" {
   cublasStatus_t DEFINE_##F(cublas##Vendor, Family::F, Type::T,                \
                             (Request{__func__, Lower##_, Family::F, Type::T}))
 #include "Blas/Routines.def"
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ACCEL_GEMM(Lower, Upper, Vendor, F, T)                                 \
+  cublasStatus_t cublas##Vendor##StridedBatched(                               \
+      cublasHandle_t H, cublasOperation_t OpA, cublasOperation_t OpB, int M,   \
+      int N, int K, ALPHA(Family::F, Type::T), INPUT(Type::T, A),              \
+      long long StepA, INPUT(Type::T, B), long long StepB,                     \
+      OUTPUT(Family::F, Type::T), long long StepC, int Count) {                \
+    Request R = gemm({__func__, Lower##_, Family::F, Type::T}, OpA, OpB, M, N, \
+                     K, Alpha, A, LdA, B, LdB, Beta, C, LdC);                  \
+    R.A.Stride = StepA, R.B.Stride = StepB, R.C.Stride = StepC,                \
+    R.Count = Count;                                                           \
+    return submit(H, R);                                                       \
+  }
+#include "Blas/Routines.def"
+// NOLINTEND(bugprone-macro-parentheses)
 
 cublasStatus_t cublasCreate(cublasHandle_t *Handle) {
   static auto &Handles = *new std::deque<cublasContext>;

@@ -45,7 +45,7 @@ TEST(Call, OverlapIsJudgedByElements) {
     bool Expected = std::ranges::any_of(Elements[OpA], [&](std::byte *At) {
       return Elements[OpC].contains(At);
     });
-    ASSERT_EQ(C.inputOverlapsOutput(), Expected) << Trial;
+    ASSERT_EQ(C.mayOverlap(), Expected) << Trial;
     Overlapping += Expected;
   }
   EXPECT_GT(Overlapping, Trials / 10);

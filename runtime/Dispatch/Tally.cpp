@@ -1,0 +1,83 @@
+//===- Tally.cpp - Counting calls, and reporting at exit ------------------===//
+
+#include "Dispatch/Tally.h"
+
+#include "Core/Message.h"
+#include "Small/Shapes.h"
+
+#include <cstdlib>
+
+using namespace accel;
+using Clock = std::chrono::steady_clock;
+
+Tally::Entry::Entry(Tally &Owner, const Request &Wanted)
+    : Owner(Owner), Routine(Wanted.routine()) {
+  if (Owner.Opts.Report.empty() || !Wanted.Thunk || !Wanted.Thunk->Where)
+    return;
+  Site = Owner.Stats.BySite.find(*Wanted.Thunk->Where, Routine,
+                                 Wanted.Thunk->SiteNotes);
+  Start = Clock::now();
+}
+
+Tally::Entry::~Entry() {
+  if (Site)
+    Site->Nanoseconds += std::chrono::nanoseconds(Clock::now() - Start).count();
+}
+
+void Tally::Entry::count(Refusal Why, uint64_t Calls) {
+  if (Site)
+    (Why ? Site->HostCalls : Site->DeviceCalls) += Calls;
+  if (!Owner.Opts.Report.empty()) {
+    Owner.Stats.count(Routine, Why, Calls);
+    Owner.scheduleReport();
+  }
+  if (Why && describe(*Why).Kind == ReasonInfo::Failure)
+    Owner.requireDevice(*Why);
+}
+
+static bool cpuHasKernels() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return true;
+#endif
+}
+
+void Tally::noteIfSmall(const Call &C) {
+  if (!Opts.Report.empty() && C.Kind == Family::Gemm && !C.isTrivial() &&
+      cpuHasKernels() &&
+      small::wins(C.Element, C.TransA != Trans::None, C.TransB != Trans::None,
+                  C.M, C.N, C.K))
+    ++Stats.ByRoutine[C.routine()].SmallCandidates;
+}
+
+void Tally::afterForkInChild() {
+  Stats.clearCounts();
+  Report.restart();
+}
+
+void Tally::requireDevice(Reason Why) {
+  // Calls made by the exit handlers that follow are let through.
+  if (!Opts.RequireDevice || Ending.exchange(true))
+    return;
+  const std::string *Problem = Stats.Problem.get();
+  printMessage("error", "ACCEL_REQUIRE_DEVICE is set, but " +
+                            (Problem ? *Problem
+                                     : std::string(describe(Why).Explanation)));
+  std::exit(EXIT_FAILURE);
+}
+
+/// A call from an exit handler or a destructor may come after the report has
+/// been written. glibc runs handlers that are registered during exit, so such a
+/// call schedules it again. The count stops a busy thread from delaying exit.
+void Tally::scheduleReport() {
+  if (ReportScheduled || ReportScheduled.exchange(true) || --ReportsLeft < 0)
+    return;
+  on_exit(
+      [](int, void *Argument) {
+        auto &Self = *static_cast<Tally *>(Argument);
+        Self.ReportScheduled = false;
+        Self.Report.update(Self.Stats);
+      },
+      this);
+}
