@@ -1,5 +1,6 @@
 add_library(accel-tools STATIC
   Driver/Compiler.cpp
+  Driver/PassFlags.cpp
   Driver/Run.cpp
   Driver/Wrap.cpp
   Elf/Archive.cpp
@@ -22,6 +23,7 @@ add_library(accel-tools STATIC
   Link/Inspect.cpp
   Link/LinkLine.cpp
   Link/Linker.cpp
+  Link/PassPlugin.cpp
   Link/Plan.cpp
   Link/RealLinker.cpp
   Link/Record.cpp
@@ -40,3 +42,5 @@ add_library(accel-tools STATIC
   Support/ResponseFile.cpp)
 target_include_directories(accel-tools PUBLIC .)
 target_link_libraries(accel-tools PUBLIC accel-llvm)
+set_source_files_properties(Link/PassPlugin.cpp PROPERTIES
+  COMPILE_DEFINITIONS "ACCEL_LLVM_TOOLS_DIR=\"${LLVM_TOOLS_BINARY_DIR}\"")

@@ -28,3 +28,12 @@ write_basic_package_version_file(accelConfigVersion.cmake
 install(FILES ../utils/cmake/accelConfig.cmake
               "${CMAKE_CURRENT_BINARY_DIR}/accelConfigVersion.cmake"
         DESTINATION lib/cmake/accel)
+
+# To a ccache that runs a wrapper, the wrapper is the compiler. It has to change
+# whenever the pass does.
+if(TARGET accel-pass)
+  foreach(name accelcc accelcxx)
+    set_target_properties(${name} PROPERTIES LINK_DEPENDS $<TARGET_FILE:accel-pass>)
+    add_dependencies(${name} accel-pass)
+  endforeach()
+endif()

@@ -1,15 +1,16 @@
 //===- Compiler.cpp - accelcc, accelcxx and accelfc -----------------------===//
 //
-// The wrapper adds no argument, so it needs to know next to nothing about the
-// compiler. It puts a directory of links to accel-ld on COMPILER_PATH, which
-// gcc, gfortran, clang and flang all search for the linker, also when another
-// driver runs them. -B fails with flang and is dropped by libtool, --ld-path is
-// clang's alone, and gcc ignores LD.
+// Apart from what loads the pass, the wrapper adds no argument, so it needs to
+// know next to nothing about the compiler. It puts a directory of links to
+// accel-ld on COMPILER_PATH, which gcc, gfortran, clang and flang all search
+// for the linker, also when another driver runs them. -B fails with flang and
+// is dropped by libtool, --ld-path is clang's alone, and gcc ignores LD.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Driver/Compiler.h"
 
+#include "Driver/PassFlags.h"
 #include "Driver/Wrap.h"
 #include "Support/BuildOptions.h"
 #include "Support/Receipt.h"
@@ -143,6 +144,7 @@ Expected<Status> accel::runCompiler(StringRef InvokedAs,
     return E;
   if (!Call->Options.Compiler.empty())
     takeWrappersOffPath(llvm::sys::path::filename(Cmd->Program));
+  addPassFlags(*Cmd, *Call);
   llvm::append_range(Cmd->Args, Call->Args);
 
   bool MayLink = !Call->Options.Disable && !stopsBeforeLink(Call->Expanded);

@@ -13,6 +13,7 @@
 #include "Link/BlindSpots.h"
 #include "Link/Explain.h"
 #include "Link/Guard.h"
+#include "Link/PassPlugin.h"
 #include "Link/RealLinker.h"
 #include "Support/Receipt.h"
 
@@ -36,6 +37,9 @@ static void announce(const BuildOptions &Options, const Relinker &Link,
   findBlindSpots(Plain, /*IsBeingLinked=*/true, Calls);
   llvm::errs() << "accel-ld: plan for " + printable(Output) + ", linked by " +
                       printable(Link.real()) + ":\n" + explain(Calls);
+  if (!Plan.Thunks.empty() && Plain.root().Hooked.empty())
+    llvm::errs() << "  pass: it compiled none of the calls, so they are caught "
+                    "at link time alone\n";
 }
 
 static Error improve(const BuildOptions &Options, Relinker &Link,
@@ -90,6 +94,23 @@ static bool dropSymbolic(const BuildOptions &Options, Relinker &Link) {
   return true;
 }
 
+/// Has lld load the pass, if it is to compile intermediate code and can.
+static bool addPass(const BuildOptions &Options, Relinker &Link) {
+  if (!Link.line().AsksForLto)
+    return false;
+  Expected<std::string> Plugin = findPassFor(Link.real(), Options.SmallGemm);
+  if (!Plugin) {
+    std::string Why = toString(Plugin.takeError());
+    if (Options.Explain)
+      note("link-time optimisation runs without the pass, since " + Why);
+    return false;
+  }
+  Strings Args = Link.line().Args;
+  Args.push_back("--load-pass-plugin=" + *Plugin);
+  Link.adopt(std::move(Args));
+  return true;
+}
+
 Expected<Status> accel::runLinker(StringRef InvokedAs,
                                   ArrayRef<std::string> Args) {
   Receipt::sign();
@@ -109,7 +130,9 @@ Expected<Status> accel::runLinker(StringRef InvokedAs,
                        Call->WasRewritten);
 
   Link.setReal(*Real);
-  bool IsAsGiven = !dropSymbolic(Options, Link) && !Call->WasRewritten;
+  bool IsAsGiven = !Call->WasRewritten;
+  for (auto *Edit : {dropSymbolic, addPass})
+    IsAsGiven &= !Edit(Options, Link);
   Expected<Status> Result = Link.linkAloud(
       IsAsGiven ? std::optional(std::move(Call->Args)) : std::nullopt);
   if (!Result)

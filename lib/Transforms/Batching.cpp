@@ -1,0 +1,281 @@
+//===- Batching.cpp - A loop of GEMMs as one call -------------------------===//
+//
+// The loop stays. Where its first iteration reaches the call, it describes
+// every iteration's GEMM to the runtime, which checks them for overlap and
+// answers with how many it has completed: all, none, or some if the device
+// failed. That many iterations then skip their call. So the loop's other
+// effects and its results need no rewriting, and the host's share is the
+// program's own code.
+//
+// What has to be proved is that making the calls early changes nothing: that
+// each iteration would have made one, with the same flags, sizes and scalars,
+// and that nothing else in the loop writes an input or touches an output.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Batching.h"
+
+#include "Blas/Hooks.h"
+#include "Transforms/Hooking.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace accel;
+using namespace llvm;
+
+constexpr std::array Matrices{Arg::A, Arg::B, Arg::C};
+
+namespace {
+
+class LoopOfCalls {
+public:
+  LoopOfCalls(const BlasCall &Call, FunctionAnalysisManager &Analyses)
+      : Call(Call), I(Call.instruction()),
+        L(*Analyses.getResult<LoopAnalysis>(*I.getFunction())
+               .getLoopFor(I.getParent())),
+        Evolution(
+            Analyses.getResult<ScalarEvolutionAnalysis>(*I.getFunction())),
+        Dominators(Analyses.getResult<DominatorTreeAnalysis>(*I.getFunction())),
+        Aliases(Analyses.getResult<AAManager>(*I.getFunction())) {}
+
+  Expected<BatchPlan> plan();
+
+private:
+  Expected<const SCEV *> count();
+  Expected<const SCEV *> strideOf(Arg Matrix);
+  Error checkArguments();
+  Error checkEffectOf(Instruction &Other);
+  bool mayAlias(const Value *Address, Arg Role);
+
+  const BlasCall &Call;
+  CallBase &I;
+  Loop &L;
+  ScalarEvolution &Evolution;
+  DominatorTree &Dominators;
+  AAResults &Aliases;
+};
+
+} // namespace
+
+static Error refuse(const Twine &Why) {
+  return createStringError(inconvertibleErrorCode(), Why);
+}
+
+/// How often the call is made.
+Expected<const SCEV *> LoopOfCalls::count() {
+  if (!L.isInnermost() || !L.isLoopSimplifyForm())
+    return refuse("the loop holds another loop, or has several entries");
+  if (!Dominators.dominates(I.getParent(), L.getLoopLatch()))
+    return refuse("some iterations skip the call");
+  // A GEMM throws only from xerbla, and the runtime takes no invalid batch.
+  SmallVector<BasicBlock *> Exits;
+  L.getExitingBlocks(Exits);
+  if (isa<InvokeInst>(I))
+    erase(Exits, I.getParent());
+  if (Exits.size() != 1 ||
+      !Dominators.dominates(Exits.front(), L.getLoopLatch()))
+    return refuse("the loop can end early");
+  const SCEV *Repeats = Evolution.getExitCount(&L, Exits.front());
+  if (isa<SCEVCouldNotCompute>(Repeats))
+    return refuse("the number of iterations is not known when the loop starts");
+
+  llvm::Type *Word = llvm::Type::getInt64Ty(I.getContext());
+  bool CallsBeforeLeaving = Dominators.dominates(I.getParent(), Exits.front());
+  return Evolution.getAddExpr(Evolution.getTruncateOrZeroExtend(Repeats, Word),
+                              Evolution.getConstant(Word, CallsBeforeLeaving));
+}
+
+Expected<const SCEV *> LoopOfCalls::strideOf(Arg Matrix) {
+  const SCEV *Address = Evolution.getSCEV(Call[Matrix]);
+  if (Evolution.isLoopInvariant(Address, &L)) {
+    if (Matrix == Arg::C)
+      return refuse("every iteration writes the same matrix");
+    return Evolution.getZero(llvm::Type::getInt64Ty(I.getContext()));
+  }
+  const auto *Series = dyn_cast<SCEVAddRecExpr>(Address);
+  if (!Series || Series->getLoop() != &L || !Series->isAffine())
+    return refuse(Twine(char('A' + int(Matrix) - int(Arg::A))) +
+                  " does not advance by a fixed stride");
+  return Series->getStepRecurrence(Evolution);
+}
+
+Error LoopOfCalls::checkArguments() {
+  if (!I.use_empty())
+    return refuse("its result is used");
+  for (const Use &Argument : Call.arguments()) {
+    bool IsMatrix = any_of(Matrices, [&](Arg Role) {
+      return Call.indexOf(Role) == Argument.getOperandNo();
+    });
+    if (!IsMatrix && !L.isLoopInvariant(Argument))
+      return refuse("a flag, size or scalar may change between iterations");
+  }
+  return Error::success();
+}
+
+/// Whole objects are compared, since the iterations may be any two.
+bool LoopOfCalls::mayAlias(const Value *Address, Arg Role) {
+  return Call.isByAddress(Role) &&
+         !Aliases.isNoAlias(
+             MemoryLocation::getBeforeOrAfter(getUnderlyingObject(Address)),
+             MemoryLocation::getBeforeOrAfter(getUnderlyingObject(Call[Role])));
+}
+
+Error LoopOfCalls::checkEffectOf(Instruction &Other) {
+  if (&Other == &I || isAssumeLikeIntrinsic(&Other) ||
+      (!Other.mayReadFromMemory() && !Other.mayHaveSideEffects()))
+    return Error::success();
+  if (Other.isVolatile() || Other.isAtomic())
+    return refuse("the loop has a volatile or atomic access");
+  if (auto *Load = dyn_cast<LoadInst>(&Other))
+    return mayAlias(Load->getPointerOperand(), Arg::C)
+               ? refuse("the loop may read a result")
+               : Error::success();
+
+  // Compilers copy literals, such as Fortran's flags, into temporaries.
+  auto *Copy = dyn_cast<MemCpyInst>(&Other);
+  if (!isa<StoreInst>(Other) &&
+      !(Copy && Aliases.pointsToConstantMemory(Copy->getSource())))
+    return refuse("the loop makes another call");
+  const Value *Written = Copy ? Copy->getDest() : Other.getOperand(1);
+  bool IsRepeated =
+      L.hasLoopInvariantOperands(&Other) && Dominators.dominates(&Other, &I);
+  for (Arg Role : reverse(signature(Family::Gemm))) {
+    if (!mayAlias(Written, Role))
+      continue;
+    if (Role >= Arg::A)
+      return refuse("the loop may write a matrix");
+    if (!IsRepeated)
+      return refuse("a flag, size or scalar may change between iterations");
+  }
+  return Error::success();
+}
+
+Expected<BatchPlan> LoopOfCalls::plan() {
+  SmallVector<const SCEV *> Needed(1);
+  if (Error E = count().moveInto(Needed.front()))
+    return E;
+  if (Error E = checkArguments())
+    return E;
+  for (Arg Matrix : Matrices)
+    if (Error E = strideOf(Matrix).moveInto(Needed.emplace_back()))
+      return E;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &Other : *Block)
+      if (Error E = checkEffectOf(Other))
+        return E;
+
+#if LLVM_VERSION_MAJOR >= 22
+  SCEVExpander Expander(Evolution, "accel");
+#else
+  SCEVExpander Expander(Evolution, I.getModule()->getDataLayout(), "accel");
+#endif
+  Instruction *Before = L.getLoopPreheader()->getTerminator();
+  if (!all_of(Needed, [&](const SCEV *S) {
+        return Expander.isSafeToExpandAt(S, Before);
+      }))
+    return refuse("its count or a stride cannot be computed before the loop");
+  auto Expand = [&](size_t Index) {
+    return Expander.expandCodeFor(Needed[Index], nullptr, Before);
+  };
+  return BatchPlan{
+      L.getLoopPreheader(), Expand(0), {Expand(1), Expand(2), Expand(3)}};
+}
+
+Expected<BatchPlan> accel::planBatch(const BlasCall &Call,
+                                     FunctionAnalysisManager &Analyses) {
+  // A call that ThinLTO has imported uses a site of another module.
+  auto *Site = dyn_cast<GlobalVariable>(Call.site());
+  if (!Site || !Site->hasInitializer())
+    return refuse("the call was inlined from another file");
+  return LoopOfCalls(Call, Analyses).plan();
+}
+
+/// m * n * k, from the low halves, which can be read at either integer width.
+static Value *emitVolume(IRBuilder<> &B, const BlasCall &Call) {
+  Value *Volume = B.getInt64(1);
+  for (Arg Role : {Arg::M, Arg::N, Arg::K}) {
+    Value *Size = Call.isByAddress(Role)
+                      ? B.CreateAlignedLoad(B.getInt32Ty(), Call[Role], Align())
+                      : Call[Role];
+    Volume = B.CreateMul(Volume, B.CreateZExt(Size, B.getInt64Ty()));
+  }
+  return Volume;
+}
+
+/// Fills in a hooks::Batch.
+static Value *emitDescription(IRBuilder<> &B, const BlasCall &Call,
+                              const BatchPlan &Plan, Value *Volume) {
+  Value *Batch = addVariable(
+      *B.GetInsertBlock()->getParent(),
+      ArrayType::get(B.getInt64Ty(), sizeof(hooks::Batch) / 8), "accel.batch");
+  auto Put = [&](size_t &Offset, Value *V) {
+    if (V->getType()->isIntegerTy())
+      V = B.CreateSExt(V, B.getInt64Ty());
+    B.CreateStore(V, B.CreateConstGEP1_64(B.getInt8Ty(), Batch, Offset));
+    Offset += 8;
+  };
+  size_t Next = offsetof(hooks::Batch, Count);
+  size_t NextFloat = offsetof(hooks::Batch, Floats);
+  Put(Next, Plan.Count);
+  Put(Next, Volume);
+  for (Value *Stride : Plan.Strides)
+    Put(Next, Stride);
+  for (Value *Argument : Call.arguments())
+    Put(Argument->getType()->isFloatingPointTy() ? NextFloat : Next, Argument);
+  return Batch;
+}
+
+void accel::emitBatch(const BlasCall &Call, const BatchPlan &Plan) {
+  CallBase &I = Call.instruction();
+  Function &F = *I.getFunction();
+  IRBuilder<> B(Plan.Preheader->getTerminator());
+  B.SetCurrentDebugLocation(I.getDebugLoc());
+  // How many iterations from this one on have been done. At first it is -1.
+  Value *Ahead = addVariable(F, B.getInt64Ty(), "accel.ahead");
+  B.CreateStore(B.getInt64(-1), Ahead);
+
+  Detour Around(I);
+  auto AddBlock = [&](const Twine &Name) {
+    return BasicBlock::Create(F.getContext(), Name, &F, Around.Through);
+  };
+  BasicBlock *Weigh = AddBlock("accel.weigh"), *Offer = AddBlock("accel.offer"),
+             *Choose = AddBlock("accel.choose"), *Skip = AddBlock("accel.skip");
+  auto LoadAhead = [&] { return B.CreateLoad(B.getInt64Ty(), Ahead); };
+
+  B.SetInsertPoint(Around.Before);
+  B.CreateCondBr(B.CreateIsNeg(LoadAhead()), Weigh, Choose);
+
+  B.SetInsertPoint(Weigh);
+  B.CreateStore(B.getInt64(0), Ahead);
+  Constant *Site = batchSite(Call);
+  LoadInst *Limit = B.CreateLoad(B.getInt64Ty(), Site);
+  Limit->setAtomic(AtomicOrdering::Monotonic);
+  Value *Volume = emitVolume(B, Call);
+  B.CreateCondBr(
+      B.CreateAnd(B.CreateICmpUGT(Plan.Count, B.getInt64(1)),
+                  B.CreateICmpUGE(B.CreateMul(Plan.Count, Volume), Limit)),
+      Offer, Choose);
+
+  B.SetInsertPoint(Offer);
+  CallInst *Done = B.CreateCall(batchHook(*F.getParent()),
+                                {Site, emitDescription(B, Call, Plan, Volume)});
+  Done->setDoesNotThrow();
+  if (F.hasFnAttribute(Attribute::StrictFP))
+    Done->addFnAttr(Attribute::StrictFP);
+  B.CreateStore(Done, Ahead);
+  B.CreateBr(Choose);
+
+  B.SetInsertPoint(Choose);
+  B.CreateCondBr(B.CreateIsNull(LoadAhead()), Around.Through, Skip);
+
+  B.SetInsertPoint(Skip);
+  B.CreateStore(B.CreateSub(LoadAhead(), B.getInt64(1)), Ahead);
+  B.CreateBr(Around.After);
+}
