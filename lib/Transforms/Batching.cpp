@@ -34,6 +34,56 @@ constexpr std::array Matrices{Arg::A, Arg::B, Arg::C};
 
 namespace {
 
+/// An index such as i * n * n is usually an int, and LLVM loses sight of the
+/// fact that it cannot overflow. This takes it that such a series does not, and
+/// keeps a list so that that can be checked before the loop.
+class Widener : public SCEVRewriteVisitor<Widener> {
+public:
+  struct Assumption {
+    const SCEVAddRecExpr *Wide;
+    const SCEVCastExpr *Cast;
+  };
+
+  Widener(ScalarEvolution &Evolution, const Loop &L)
+      : SCEVRewriteVisitor(Evolution), L(L) {}
+  const SCEV *visitSignExtendExpr(const SCEVCastExpr *S) { return widen(S); }
+  const SCEV *visitZeroExtendExpr(const SCEVCastExpr *S) { return widen(S); }
+
+  /// For each assumption, what is zero if it holds up to iteration \p Last.
+  SmallVector<const SCEV *> errorsAt(const SCEV *Last) const {
+    SmallVector<const SCEV *> Errors;
+    for (auto [Wide, Cast] : Assumptions) {
+      const SCEV *End = Wide->evaluateAtIteration(Last, SE);
+      const SCEV *Narrow =
+          SE.getTruncateExpr(End, Cast->getOperand()->getType());
+      Errors.push_back(SE.getMinusSCEV(End, extendLike(Cast, Narrow)));
+    }
+    return Errors;
+  }
+
+private:
+  const SCEV *extendLike(const SCEVCastExpr *Cast, const SCEV *S) const {
+    return SE.getCastExpr(Cast->getSCEVType(), S, Cast->getType());
+  }
+
+  const SCEV *widen(const SCEVCastExpr *Cast) {
+    const auto *Series = dyn_cast<SCEVAddRecExpr>(Cast->getOperand());
+    if (!Series || Series->getLoop() != &L || !Series->isAffine() ||
+        !Series->getType()->isIntegerTy(32) ||
+        !Cast->getType()->isIntegerTy(64))
+      return Cast;
+    const SCEV *Wide = SE.getAddRecExpr(
+        extendLike(Cast, Series->getStart()),
+        SE.getSignExtendExpr(Series->getStepRecurrence(SE), Cast->getType()),
+        &L, SCEV::FlagAnyWrap);
+    Assumptions.push_back({cast<SCEVAddRecExpr>(Wide), Cast});
+    return Wide;
+  }
+
+  const Loop &L;
+  SmallVector<Assumption> Assumptions;
+};
+
 class LoopOfCalls {
 public:
   LoopOfCalls(const BlasCall &Call, FunctionAnalysisManager &Analyses)
@@ -60,6 +110,7 @@ private:
   ScalarEvolution &Evolution;
   DominatorTree &Dominators;
   AAResults &Aliases;
+  Widener Indices{Evolution, L};
 };
 
 } // namespace
@@ -93,7 +144,7 @@ Expected<const SCEV *> LoopOfCalls::count() {
 }
 
 Expected<const SCEV *> LoopOfCalls::strideOf(Arg Matrix) {
-  const SCEV *Address = Evolution.getSCEV(Call[Matrix]);
+  const SCEV *Address = Indices.visit(Evolution.getSCEV(Call[Matrix]));
   if (Evolution.isLoopInvariant(Address, &L)) {
     if (Matrix == Arg::C)
       return refuse("every iteration writes the same matrix");
@@ -139,11 +190,13 @@ Error LoopOfCalls::checkEffectOf(Instruction &Other) {
                : Error::success();
 
   // Compilers copy literals, such as Fortran's flags, into temporaries.
-  auto *Copy = dyn_cast<MemCpyInst>(&Other);
-  if (!isa<StoreInst>(Other) &&
-      !(Copy && Aliases.pointsToConstantMemory(Copy->getSource())))
+  auto *Fill = dyn_cast<MemIntrinsic>(&Other);
+  if (!Fill && !isa<StoreInst>(Other))
     return refuse("the loop makes another call");
-  const Value *Written = Copy ? Copy->getDest() : Other.getOperand(1);
+  if (auto *Copy = dyn_cast<MemTransferInst>(&Other);
+      Copy && !Aliases.pointsToConstantMemory(Copy->getSource()))
+    return refuse("the loop may read a result");
+  const Value *Written = Fill ? Fill->getDest() : Other.getOperand(1);
   bool IsRepeated =
       L.hasLoopInvariantOperands(&Other) && Dominators.dominates(&Other, &I);
   for (Arg Role : reverse(signature(Family::Gemm))) {
@@ -171,6 +224,9 @@ Expected<BatchPlan> LoopOfCalls::plan() {
       if (Error E = checkEffectOf(Other))
         return E;
 
+  append_range(Needed, Indices.errorsAt(Evolution.getMinusSCEV(
+                           Needed.front(),
+                           Evolution.getOne(Needed.front()->getType()))));
 #if LLVM_VERSION_MAJOR >= 22
   SCEVExpander Expander(Evolution, "accel");
 #else
@@ -184,8 +240,15 @@ Expected<BatchPlan> LoopOfCalls::plan() {
   auto Expand = [&](size_t Index) {
     return Expander.expandCodeFor(Needed[Index], nullptr, Before);
   };
-  return BatchPlan{
-      L.getLoopPreheader(), Expand(0), {Expand(1), Expand(2), Expand(3)}};
+  // A count of zero means no batch.
+  Value *Count = Expand(0);
+  IRBuilder<> B(Before);
+  Value *Fits = B.CreateICmpULE(Count, B.getInt64(INT32_MAX));
+  for (size_t Check = 1 + Matrices.size(); Check < Needed.size(); ++Check)
+    Fits = B.CreateAnd(Fits, B.CreateIsNull(Expand(Check)));
+  return BatchPlan{L.getLoopPreheader(),
+                   B.CreateSelect(Fits, Count, B.getInt64(0)),
+                   {Expand(1), Expand(2), Expand(3)}};
 }
 
 Expected<BatchPlan> accel::planBatch(const BlasCall &Call,

@@ -8,6 +8,7 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/MemorySSA.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 
@@ -92,8 +93,11 @@ bool Facts::isSmall(const BlasCall &Call) const {
     Value *Size = valueOf(Call, Role);
     if (!Size)
       return false;
-    uint64_t Most = Evolution.getUnsignedRangeMax(Evolution.getSCEV(Size))
-                        .getLimitedValue(hooks::SmallVolume);
+    uint64_t Most =
+        Evolution.getUnsignedRange(Evolution.getSCEV(Size))
+            .intersectWith(computeConstantRange(Size, /*ForSigned=*/false))
+            .getUnsignedMax()
+            .getLimitedValue(hooks::SmallVolume);
     Volume *= Most;
     Longest = std::max(Longest, Most);
     ++Sizes;

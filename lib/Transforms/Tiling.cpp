@@ -26,7 +26,8 @@ static std::vector<Strip> cutColumn(int Rows, int Lanes) {
   std::vector<Strip> Strips;
   for (int First = 0; First < Rows; First += Lanes) {
     int Count = std::min(Lanes, Rows - First);
-    int Width = int(std::bit_ceil(unsigned(Count)));
+    // A narrower last strip would need broadcasts of its own.
+    int Width = std::min(Lanes, int(std::bit_ceil(unsigned(Rows))));
     // A column shorter than its vector is loaded as two overlapping halves.
     int Last = Width <= Rows ? Width : Width / 2;
     std::vector<int> Held = rowsFrom(0, Width - Last);

@@ -2,7 +2,8 @@
 //
 // The members go through the device in groups. A group is one upload for each
 // operand, one strided-batched kernel and one commit, so what is left after a
-// fault is whole members. An input that all members share is uploaded once.
+// fault is whole members. cuBLAS does not promise to take a stride of zero, so
+// an input that all members share is repeated for one group, and then stays.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,32 +21,28 @@ std::optional<TilePlan> accel::planBatch(const Operation &Op,
   // Each buffer starts on a multiple of this many elements.
   const int64_t Alignment = 256 / Size;
   std::array<View, 3> Views;
-  int64_t Room = MemoryBytes / Size - 3 * Buffers * Alignment, PerMember = 0;
+  auto BuffersOf = [&](Operand X) { return Op.IsShared[X] ? 1 : Buffers; };
   int64_t Group =
       divideCeil(Op.Count, int64_t(Timing(Op, Rates, Op.bytesRead()).pieces()));
+  int64_t PerMember = 0;
   for (Operand X : AllOperands) {
-    Shape S = Op.shape(X);
-    int64_t Ld = deviceLd(Op.Element, S.Rows), Elements = Ld * S.Columns;
-    Views[X] = {0, Ld, Op.IsShared[X] ? 0 : Elements};
-    int64_t PerTransfer = MaxTransferBytes / Size / Elements;
-    if (!Op.IsShared[X] || PerTransfer == 0)
-      Group = std::min(Group, PerTransfer);
-    Room -= Op.IsShared[X] ? Elements : 0;
-    PerMember += Views[X].Stride;
+    int64_t Ld = deviceLd(Op.Element, Op.shape(X).Rows);
+    Views[X] = {0, Ld, Ld * Op.shape(X).Columns};
+    Group = std::min(Group, MaxTransferBytes / Size / Views[X].Stride);
+    PerMember += Views[X].Stride * BuffersOf(X);
   }
-  Group = std::min(Group, Room / Buffers / PerMember);
+  Group = std::min(Group,
+                   (MemoryBytes / Size - 3 * Buffers * Alignment) / PerMember);
   if (Group <= 0 || divideCeil(Op.Count, Group) > int64_t(MaxPlanSteps / 5))
     return std::nullopt;
 
   TilePlan Plan;
   auto BufferSize = [&](Operand X) {
-    return alignTo(Views[X].Ld * Op.shape(X).Columns *
-                       (Op.IsShared[X] ? 1 : Group),
-                   Alignment);
+    return alignTo(Views[X].Stride * Group, Alignment);
   };
   for (Operand X : AllOperands) {
     Views[X].Offset = Plan.ArenaBytes / Size;
-    Plan.ArenaBytes += BufferSize(X) * (Op.IsShared[X] ? 1 : Buffers) * Size;
+    Plan.ArenaBytes += BufferSize(X) * BuffersOf(X) * Size;
     Plan.SlotBytes = std::max(Plan.SlotBytes, BufferSize(X) * Size);
   }
 
@@ -56,12 +53,10 @@ std::optional<TilePlan> accel::planBatch(const Operation &Op,
     std::array<Transfer, 3> Moves{};
     for (Operand X : AllOperands) {
       Shape S = Op.shape(X);
-      Range Moved = Op.IsShared[X] ? Range{0, 1} : Members;
-      if (!Op.IsShared[X])
-        Product.Views[X].Offset += int64_t(Index % Buffers) * BufferSize(X);
+      Product.Views[X].Offset += int64_t(Index) % BuffersOf(X) * BufferSize(X);
       Moves[X] = {
           X,
-          {{0, S.Rows}, {Moved.Begin * S.Columns, Moved.End * S.Columns}},
+          {{0, S.Rows}, {Members.Begin * S.Columns, Members.End * S.Columns}},
           Product.Views[X],
           Views[X].Ld};
     }

@@ -136,6 +136,8 @@ static const char *findMistake(const Machine &M, const Request &R) {
 static const char *findMistakeInBatch(const Machine &M, const Request &R) {
   if (R.Count < 1 || (R.Count > 1 && R.C.Stride < (long long)R.C.span(1)))
     return "the count is not positive, or the outputs overlap";
+  if (R.Count > 1 && (R.A.Stride == 0 || R.B.Stride == 0))
+    return "a stride between members is zero";
   const char *Mistake = findMistake(M, R);
   return Mistake || R.Count == 1 ? Mistake
                                  : findMistake(M, R.member(R.Count - 1));

@@ -1,6 +1,6 @@
 """Times compiles and links through accel beside the real tools.
 
-Usage: build_bench.py BIN_DIR WORK_DIR [OBJECTS...]
+Usage: build_bench.py BIN_DIR WORK_DIR [pass | OBJECTS...]
 """
 
 import filecmp
@@ -14,10 +14,10 @@ LINKERS = ("bfd", "gold", "lld", "mold")
 FUNCTIONS_PER_OBJECT = 20
 
 
-def best_times(*commands: list[str]) -> list[float]:
+def best_times(*commands: list[str], seconds: float = 2) -> list[float]:
     """The commands take turns, so that drift touches them alike."""
     best = [float("inf")] * len(commands)
-    rounds, deadline = 0, time.perf_counter() + 2
+    rounds, deadline = 0, time.perf_counter() + seconds
     while rounds < 3 or time.perf_counter() < deadline:
         rounds += 1
         for index, command in enumerate(commands):
@@ -63,8 +63,26 @@ def time_links(accelcc: str, objects: list[str], linker: str) -> None:
                2.2 * plain + 20 if has_blas else max(plain + 10, 1.1 * plain))
 
 
+def time_pass(accelcc: str, source: Path) -> None:
+    """On code without BLAS, beside the same clang without the wrapper."""
+    Path("empty.c").write_text("")
+    include = [f"-I{source}/runtime", f"-I{source}/lib", "-std=c++20"]
+    for name, line in (
+            ("an empty file", ["empty.c"]),
+            ("C, -O2", ["-O2", f"{source}/docs/examples/product.c",
+                        "-Dcblas_dgemm=other"]),
+            ("C++, -O0", [*include, f"{source}/runtime/Core/Options.cpp"]),
+            ("C++, -O2", ["-O2", *include,
+                          f"{source}/runtime/Core/Options.cpp"])):
+        plain, wrapped = best_times(
+            ["clang", "-c", *line],
+            [accelcc, "--accel-compiler=clang", "-c", *line], seconds=20)
+        report(f"clang with the pass, {name}", plain, wrapped, 1.02 * plain)
+
+
 def main() -> None:
     accelcc = os.path.abspath(f"{sys.argv[1]}/accelcc")
+    source = Path(__file__).resolve().parents[2]
     os.chdir(sys.argv[2])
     os.environ["PATH"] = "/usr/lib/llvm-19/bin:" + os.environ["PATH"]
     Path("none.c").write_text("int main(void) { return 0; }\n")
@@ -77,6 +95,9 @@ def main() -> None:
     plain, wrapped = best_times(["cc", "-c", "none.c"],
                                 [accelcc, "-c", "none.c"])
     report("compile", plain, wrapped, plain + 5)
+    if sys.argv[3:] == ["pass"]:
+        time_pass(accelcc, source)
+        return
     counts = [int(word) for word in sys.argv[3:]] or [1, 1000, 10000]
     objects = make_objects(max(counts))
     for count in counts:
