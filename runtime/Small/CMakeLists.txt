@@ -1,0 +1,25 @@
+# Each type has one archive member for its entries and one for each instruction
+# set, so a program carries only the types that it uses.
+function(accel_add_small name source type)
+  add_library(${name} OBJECT ${source})
+  target_link_libraries(${name} PRIVATE accel-thunk-flags)
+  target_compile_definitions(${name} PRIVATE ACCEL_SMALL_TYPE=${type})
+  # The kernels choose their own vectors, and need fused multiply-adds.
+  target_compile_options(${name} PRIVATE
+    -fno-tree-vectorize -ffp-contract=fast ${ARGN})
+  target_sources(accel-thunks PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+set(flags_Avx2 -mavx2 -mfma -mno-avx512f)
+set(flags_Avx512 -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq)
+
+foreach(type S D C Z)
+  string(TOLOWER ${type}gemm routine)
+  accel_add_small(accel-${routine} Entry.cpp ${type} -mno-avx
+    -DACCEL_SMALL_FORTRAN=__accel_small_${routine}_Fortran
+    -DACCEL_SMALL_CBLAS=__accel_small_${routine}_Cblas)
+  foreach(isa Avx2 Avx512)
+    accel_add_small(accel-${routine}-${isa} Kernels.cpp ${type}
+      -DACCEL_SMALL_ISA=${isa} ${flags_${isa}} -falign-loops=32)
+  endforeach()
+endforeach()

@@ -15,16 +15,43 @@
 
 namespace accel::small {
 
-/// No side is longer. This also bounds the stack that a kernel uses.
-inline constexpr int64_t MaxSide = 64;
+inline constexpr int64_t MaxSide = 256;
 
 /// Whether the kernels take a column-major product whose C is \p M by \p N.
-constexpr bool wins(Type T, [[maybe_unused]] bool TransA,
-                    [[maybe_unused]] bool TransB, int64_t M, int64_t N,
+constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
                     int64_t K) {
-  if (M < 1 || M > MaxSide || N < 1 || N > MaxSide || K < 1 || K > MaxSide)
+  // A size below one sets high bits too.
+  uint64_t Sides = (uint64_t(M) - 1) | (uint64_t(N) - 1) | (uint64_t(K) - 1);
+  if (Sides < 16) [[likely]]
+    return true;
+  if (Sides >= MaxSide)
     return false;
-  return M * N * K <= (isComplex(T) ? 24 * 24 * 24 : 32 * 32 * 32);
+  // A transposed A is copied, which a few columns of B do not repay.
+  if (TransA && N < 4 && M * K > 128)
+    return false;
+  // The vectors run along m, and a host's can run along a transposed B.
+  if (TransB && M < 4 && N * K > 512)
+    return false;
+  // Unpacked operands must stay in the first-level cache.
+  if ((M * K + K * N + M * N) * sizeOf(T) > 32 * 1024)
+    return false;
+  // A complex element is four times the work, which repays packing sooner.
+  if (isComplex(T))
+    return M * N <= 512 && M * N * K <= 16 * 16 * 16;
+  return M * N * K <= 32 * 32 * 32;
+}
+
+/// Whether more columns of a matrix fall into one set of the first-level cache
+/// than it has ways, as in a block of a matrix whose height is near a power of
+/// two. Such a call stays with the host, whatever its shape: packing cures
+/// that.
+constexpr bool crowdsCache(uint64_t StrideInBytes, uint64_t Columns) {
+  constexpr uint64_t LineBytes = 64, WayBytes = 4096, Ways = 8;
+  if (StrideInBytes < 256) [[likely]]
+    return false;
+  uint64_t Lines = ((StrideInBytes + LineBytes / 2) | WayBytes) / LineBytes;
+  uint64_t SetsPerStep = Lines & -Lines;
+  return Columns * SetsPerStep > Ways * WayBytes / LineBytes;
 }
 
 } // namespace accel::small

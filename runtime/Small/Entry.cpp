@@ -1,0 +1,118 @@
+//===- Entry.cpp - Where a thunk offers a small GEMM ----------------------===//
+//
+// This file is compiled once for each element type, for the baseline CPU. A
+// thunk's first call finds the host's integer width and the CPU's instruction
+// set, and notes both in the thunk. Threads that race to do so each find the
+// same answer, so none waits, and which calls the kernels take does not depend
+// on timing.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/ProbePages.h"
+#include "Small/Cpu.h"
+#include "Small/Decode.h"
+
+#include <cerrno>
+
+using namespace accel;
+using namespace accel::small;
+
+constexpr Type T = Type::ACCEL_SMALL_TYPE;
+
+namespace {
+
+/// The bits of Thunk::SmallNotes.
+enum Note : uint32_t { Narrow = 1, Wide = 2, HasAvx512 = 4, Declined = 8 };
+
+} // namespace
+
+template <> void small::multiply<T, Isa::Avx2>(const Product<T> &);
+template <> void small::multiply<T, Isa::Avx512>(const Product<T> &);
+
+/// Makes the call that probe::integerBits asks for.
+template <Interface I>
+static void clearWith(void *Host, const void *Input, void *Output) {
+  const int64_t Side = probe::Side, Stride = probe::OutputStride;
+  const RealOf<T> Zero[2] = {};
+  auto Call = [Host](auto... Arguments) {
+    reinterpret_cast<void (*)(decltype(Arguments)...)>(Host)(Arguments...);
+  };
+  auto CallCblas = [&](auto Scalar) {
+    const int64_t Layout = CblasColumnMajor, Flag = CblasNoTrans;
+    Call(Layout, Flag, Flag, Side, Side, Side, Scalar, Input, Side, Input, Side,
+         Scalar, Output, Stride);
+  };
+  if constexpr (I == Interface::Fortran)
+    Call("N", "N", &Side, &Side, &Side, Zero, Input, &Side, Input, &Side, Zero,
+         Output, &Stride, size_t(1), size_t(1));
+  else if constexpr (isComplex(T))
+    CallCblas(Zero);
+  else
+    CallCblas(Zero[0]);
+}
+
+template <Interface I> static uint32_t learnNotes(void *Host) {
+  CpuFeatures Cpu = askCpu();
+  if (!Cpu.Avx2)
+    return Declined;
+  int CallersErrno = errno;
+  unsigned Bits =
+      probe::integerBits(ElementBytes<T>, [Host](void *Input, void *Output) {
+        clearWith<I>(Host, Input, Output);
+      });
+  errno = CallersErrno;
+  if (!Bits)
+    return Declined;
+  return (Bits == 32 ? Narrow : Wide) | (Cpu.Avx512 ? uint32_t(HasAvx512) : 0);
+}
+
+template <Interface I, class Integer>
+[[gnu::flatten, gnu::noinline]] static bool run(const abi::Frame &Call,
+                                                uint32_t Notes) {
+  Product<T> P;
+  if (!decode<T, I, Integer>(Call, P))
+    return false;
+  if (Notes & HasAvx512)
+    multiply<T, Isa::Avx512>(P);
+  else
+    multiply<T, Isa::Avx2>(P);
+  return true;
+}
+
+template <Interface I> static bool offer(abi::Thunk &, const abi::Frame &);
+
+template <Interface I>
+[[gnu::cold, gnu::noinline]] static bool offerFirst(abi::Thunk &Thunk,
+                                                    const abi::Frame &Call) {
+  // A host may pass the probe's own call on to a thunk, even to this one.
+  if (scalarAt<T>(addressOf<T, I, Arg::Alpha>(Call)).Kind == Factor::Zero)
+    return false;
+  void *Host = __atomic_load_n(&Thunk.Host, __ATOMIC_ACQUIRE);
+  __atomic_store_n(&Thunk.SmallNotes, learnNotes<I>(Host), __ATOMIC_RELAXED);
+  return offer<I>(Thunk, Call);
+}
+
+template <Interface I>
+static bool offer(abi::Thunk &Thunk, const abi::Frame &Call) {
+  uint32_t Notes = __atomic_load_n(&Thunk.SmallNotes, __ATOMIC_RELAXED);
+  if (Notes & Narrow) [[likely]]
+    return run<I, int32_t>(Call, Notes);
+  if (Notes & Wide)
+    return run<I, int64_t>(Call, Notes);
+  return !Notes && offerFirst<I>(Thunk, Call);
+}
+
+// The build gives these their names, such as __accel_small_dgemm_Fortran.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+#pragma GCC visibility push(hidden)
+extern "C" abi::SmallGemm ACCEL_SMALL_FORTRAN, ACCEL_SMALL_CBLAS;
+#pragma GCC visibility pop
+
+bool ACCEL_SMALL_FORTRAN(abi::Thunk *Thunk, const abi::Frame *Call) {
+  return offer<Interface::Fortran>(*Thunk, *Call);
+}
+
+bool ACCEL_SMALL_CBLAS(abi::Thunk *Thunk, const abi::Frame *Call) {
+  return offer<Interface::Cblas>(*Thunk, *Call);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -1,0 +1,135 @@
+//===- Tile.h - A block of C, summed in registers -------------------------===//
+//
+// A tile is a few vectors high and a few columns wide. Each step along k loads
+// a column of A as vectors, and multiplies it by broadcast elements of B. So B
+// may have any strides, and is never copied.
+//
+// If the height is not a whole number of vectors, the last vector overlaps the
+// one before it. The rows that they share are computed twice, to the same bits,
+// and all of C is read before any is written.
+//
+// A complex tile keeps two sums, of A times the real parts of B and of A times
+// the imaginary parts, so that its loop has no shuffle. They are joined at the
+// end, where conjugating B is only a choice of sign.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ACCEL_SMALL_TILE_H
+#define ACCEL_SMALL_TILE_H
+
+#include "Small/Vector.h"
+
+namespace accel::small {
+
+/// The rows of A and C that one row of tiles covers. Offsets are in bytes.
+struct Panel {
+  const char *A;
+  int64_t AcrossA;
+  char *C;
+  /// Where the last vector of a column starts.
+  int64_t LastOfA, LastOfC;
+};
+
+/// Where vector \p I of a panel's column starts.
+template <int Bytes, int Height>
+ACCEL_INLINE int64_t offsetOf(int I, int64_t Last) {
+  return I && I == Height - 1 ? Last : I * Bytes;
+}
+
+template <Type T, class V> ACCEL_INLINE V times(V X, const Scalar<T> &S) {
+  if constexpr (isComplex(T))
+    return X * S.Re + swapParts(X) * (signsOfI<V>() * S.Im);
+  else
+    return X * S.Re;
+}
+
+/// Calls `Use(Sum, X, Y)` on each sum, with its factors from one column of A
+/// and one row of B.
+template <Type T, int Bytes, int Height, int Width, class V, class Function>
+ACCEL_INLINE void outerProduct(V (&Sums)[PartsOf<T>][Width][Height],
+                               const char *A, int64_t LastOfA, const char *B,
+                               int64_t AcrossB, Function Use) {
+  V Column[Height];
+  ACCEL_UNROLL
+  for (int I = 0; I < Height; ++I)
+    Column[I] = load<T, Bytes>(A + offsetOf<Bytes, Height>(I, LastOfA));
+  ACCEL_UNROLL
+  for (int J = 0; J < Width; ++J) {
+    ACCEL_UNROLL
+    for (int Part = 0; Part < PartsOf<T>; ++Part) {
+      auto Element =
+          read<RealOf<T>>(B + J * AcrossB + Part * sizeof(RealOf<T>));
+      ACCEL_UNROLL
+      for (int I = 0; I < Height; ++I)
+        Use(Sums[Part][J][I], Column[I], Element);
+    }
+  }
+}
+
+/// Calls `Use(Sum, I, J)` on each vector of a tile.
+template <class V, int Width, int Height, class Function>
+ACCEL_INLINE void forEach(V (&Sums)[Width][Height], Function Use) {
+  ACCEL_UNROLL
+  for (int J = 0; J < Width; ++J) {
+    ACCEL_UNROLL
+    for (int I = 0; I < Height; ++I)
+      Use(Sums[J][I], I, J);
+  }
+}
+
+/// C = Alpha * Sums + Beta * C.
+template <Type T, int Bytes, int Height, int Width, class V>
+ACCEL_INLINE void update(const Product<T> &P, V (&Sums)[Width][Height], char *C,
+                         int64_t LastOfC) {
+  auto ForEachWithC = [&, AcrossC = P.AcrossC](auto Use) {
+    char *Column = C;
+    conceal(Column);
+    forEach(Sums, [&](V &Sum, int I, int J) {
+      if (J && !I)
+        conceal(Column += AcrossC);
+      Use(Sum, Column + offsetOf<Bytes, Height>(I, LastOfC));
+    });
+  };
+  if (P.Alpha.Kind != Factor::One) [[unlikely]]
+    forEach(Sums, [&](V &Sum, int, int) { Sum = times(Sum, P.Alpha); });
+  if (P.Beta.Kind == Factor::One) [[likely]]
+    ForEachWithC([](V &Sum, char *At) { Sum += load<T, Bytes>(At); });
+  else if (P.Beta.Kind == Factor::Other)
+    ForEachWithC(
+        [&](V &Sum, char *At) { Sum += times(load<T, Bytes>(At), P.Beta); });
+  ForEachWithC([](V &Sum, char *At) { store<Bytes>(At, Sum); });
+}
+
+/// Computes columns [\p First, \p End) of a panel, \p Width at a time. Each is
+/// \p Height vectors of \p Bytes.
+template <Type T, int Bytes, int Height, int Width>
+[[gnu::flatten]] static void multiplyTiles(const Product<T> &P,
+                                           const Panel &Rows, int64_t First,
+                                           int64_t End) {
+  using V = Vector<T, Bytes>;
+  do {
+    V Sums[PartsOf<T>][Width][Height];
+    const char *A = Rows.A, *B = P.B.Data + First * P.B.Across;
+    // Clearing the sums would take about as long as a step.
+    outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across,
+                           [](V &Sum, V X, auto Y) { Sum = X * Y; });
+    for (int64_t Steps = P.K; --Steps;) {
+      conceal(A += Rows.AcrossA);
+      conceal(B += P.B.Down);
+      outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across,
+                             [](V &Sum, V X, auto Y) { Sum += X * Y; });
+    }
+
+    if constexpr (isComplex(T)) {
+      V Signs = signsOfI<V>(P.B.Conjugate);
+      forEach(Sums[0], [&](V &Sum, int I, int J) {
+        Sum += swapParts(Sums[1][J][I]) * Signs;
+      });
+    }
+    update<T, Bytes>(P, Sums[0], Rows.C + First * P.AcrossC, Rows.LastOfC);
+  } while ((First += Width) < End);
+}
+
+} // namespace accel::small
+
+#endif // ACCEL_SMALL_TILE_H
