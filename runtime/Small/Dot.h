@@ -56,80 +56,93 @@ template <int Lanes, class V> ACCEL_INLINE auto fold(V X) {
   }
 }
 
-/// Writes the row at \p A times B to \p Dots. Along k there are \p Whole
-/// vectors and then the last.
+/// Computes row \p Row of C. Along k there are \p Whole vectors and then the
+/// last.
 template <Type T, int Bytes>
-ACCEL_INLINE void dotProducts(const Product<T> &P, const char *A, int64_t Whole,
-                              RealOf<T> *Dots) {
+ACCEL_INLINE void multiplyRow(const Product<T> &P, int64_t Row, int64_t Whole) {
+  using Real = RealOf<T>;
   using V = Vector<T, Bytes>;
   constexpr int Size = ElementBytes<T>, Lanes = LanesOf<V>, Group = DotGroup<V>;
   const int64_t Last = P.K - Lanes, AcrossA = P.A.Across, AcrossB = P.B.Across;
   auto ClearRepeated = keepLast<V>(P.K - Whole * Lanes);
 
-  V Row[Slice / Lanes];
+  const char *A = P.A.Data + Row * P.A.Down;
+  V RowOfA[Slice / Lanes];
 #pragma GCC unroll 3
   for (int64_t L = 0; L < Whole; ++L)
-    Row[L] = gather<T, Bytes, Size>(A + L * Lanes * AcrossA, AcrossA);
-  V EndOfRow =
-      ClearRepeated(gather<T, Bytes, Size>(A + Last * AcrossA, AcrossA));
+    RowOfA[L] = gather<T, Bytes, Size>(A + L * Lanes * AcrossA, AcrossA);
+  V EndOfA = ClearRepeated(gather<T, Bytes, Size>(A + Last * AcrossA, AcrossA));
 
-  for (int64_t Next = 0, N = P.N; Next < N; Next += Group) {
-    int64_t First = Next + Group < N ? Next : N - Group;
-    const char *B = P.B.Data + First * AcrossB, *Columns[Group];
+  const char *B = P.B.Data;
+  auto NextDots = [&]() ACCEL_LAMBDA {
+    const char *Columns[Group];
     V Sums[Group];
     ACCEL_UNROLL
     for (int J = 0; J < Group; ++J) {
       Columns[J] = B;
-      Sums[J] = EndOfRow * ClearRepeated(load<T, Bytes>(B + Last * Size));
+      Sums[J] = EndOfA * ClearRepeated(load<T, Bytes>(B + Last * Size));
       conceal(B += AcrossB);
     }
 #pragma GCC unroll 3
     for (int64_t L = 0; L < Whole; ++L) {
       ACCEL_UNROLL
       for (int J = 0; J < Group; ++J)
-        Sums[J] += Row[L] * load<T, Bytes>(Columns[J] + L * Bytes);
+        Sums[J] += RowOfA[L] * load<T, Bytes>(Columns[J] + L * Bytes);
     }
-    store<Group * Size>(reinterpret_cast<char *>(Dots + First),
-                        fold<Group>(addAcross<Group>(Sums)));
+    return fold<Group>(addAcross<Group>(Sums));
+  };
+
+  char *C = P.C + Row * Size;
+  auto Update = [&C, AcrossC = P.AcrossC, Alpha = P.Alpha,
+                 Beta = P.Beta](auto Dots, int64_t First) ACCEL_LAMBDA {
+    auto Each = [&](auto NewValue) ACCEL_LAMBDA {
+      ACCEL_UNROLL
+      for (int J = 0; J < Group; ++J)
+        if (J >= First) {
+          Real Value = NewValue(Dots[J]);
+          __builtin_memcpy(C, &Value, Size);
+          conceal(C += AcrossC);
+        }
+    };
+    if (Alpha.Kind != Factor::One) [[unlikely]]
+      Dots *= Alpha.Re;
+    if (Beta.Kind == Factor::Zero)
+      Each([](Real Dot) { return Dot; });
+    else
+      Each([&](Real Dot) { return Dot + Beta.Re * read<Real>(C); });
+  };
+
+  // Each group is written while the next is summed, since adding across lanes
+  // takes long.
+  auto Pending = NextDots();
+  int64_t Left = P.N - Group, Repeated = 0;
+  for (; Left > 0; Left -= Group) {
+    if (Left < Group) [[unlikely]] {
+      Repeated = Group - Left;
+      B -= Repeated * AcrossB;
+    }
+    auto Dots = NextDots();
+    Update(Pending, 0);
+    Pending = Dots;
   }
+  Update(Pending, Repeated);
 }
 
 /// Computes row \p Row of C. T is real, and a column of B is contiguous and
-/// fills at least one vector.
+/// fills more than one vector.
 template <Type T, int Bytes>
 [[gnu::flatten, gnu::noinline]] static void multiplyRow(const Product<T> &P,
                                                         int64_t Row) {
-  using Real = RealOf<T>;
-  const char *A = P.A.Data + Row * P.A.Down;
-  alignas(Bytes) Real Dots[Slice];
   // With a constant count, a short row of A stays in registers.
   int64_t Whole = uint64_t(P.K - 1) / LanesOf<Vector<T, Bytes>>;
   if (Whole == 1)
-    dotProducts<T, Bytes>(P, A, 1, Dots);
+    multiplyRow<T, Bytes>(P, Row, 1);
   else if (Whole == 2)
-    dotProducts<T, Bytes>(P, A, 2, Dots);
+    multiplyRow<T, Bytes>(P, Row, 2);
   else if (Whole == 3)
-    dotProducts<T, Bytes>(P, A, 3, Dots);
+    multiplyRow<T, Bytes>(P, Row, 3);
   else
-    dotProducts<T, Bytes>(P, A, Whole, Dots);
-
-  // In a loop of its own, this does not wait for the long sums across lanes.
-  auto Update = [&, N = P.N, AcrossC = P.AcrossC](auto NewValue) {
-    char *C = P.C + Row * sizeof(Real);
-#pragma GCC unroll 4
-    for (int64_t J = 0; J < N; ++J, C += AcrossC) {
-      Real Value = NewValue(Dots[J], C);
-      __builtin_memcpy(C, &Value, sizeof(Real));
-    }
-  };
-  Real Alpha = P.Alpha.Re, Beta = P.Beta.Re;
-  if (P.Beta.Kind == Factor::Zero)
-    Update([=](Real Dot, char *) { return Alpha * Dot; });
-  else if (P.Beta.Kind == Factor::One)
-    Update([=](Real Dot, char *C) { return Alpha * Dot + read<Real>(C); });
-  else
-    Update(
-        [=](Real Dot, char *C) { return Alpha * Dot + Beta * read<Real>(C); });
+    multiplyRow<T, Bytes>(P, Row, Whole);
 }
 
 } // namespace accel::small

@@ -72,7 +72,7 @@ template <Interface I, class Integer>
   Product<T> P;
   if (!decode<T, I, Integer>(Call, P))
     return false;
-  if (Notes & HasAvx512)
+  if (Notes & HasAvx512) [[unlikely]]
     multiply<T, Isa::Avx512>(P);
   else
     multiply<T, Isa::Avx2>(P);

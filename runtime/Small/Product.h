@@ -46,9 +46,9 @@ template <Type T> static Scalar<T> scalarAt(const char *Address) {
   if constexpr (isComplex(T))
     Im = read<Bits>(Address + sizeof(Real));
   Factor Kind = Factor::Other;
-  if (Re == __builtin_bit_cast(Bits, Real(1)) && Im << 1 == 0)
+  if (Re == __builtin_bit_cast(Bits, Real(1)) && Im << 1 == 0) [[likely]]
     Kind = Factor::One;
-  if ((Re | Im) << 1 == 0)
+  else if ((Re | Im) << 1 == 0)
     Kind = Factor::Zero;
   return {read<Real>(&Re), read<Real>(&Im), Kind};
 }

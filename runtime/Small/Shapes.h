@@ -27,7 +27,7 @@ constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
   if (Sides >= MaxSide)
     return false;
   // A transposed A is copied, which a few columns of B do not repay.
-  if (TransA && N < 4 && M * K > 128)
+  if (TransA && N < 4 && M * (K + 2) > 160)
     return false;
   // The vectors run along m, and a host's can run along a transposed B.
   if (TransB && M < 4 && N * K > 512)
@@ -41,13 +41,16 @@ constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
   return M * N * K <= 32 * 32 * 32;
 }
 
-/// Whether more columns of a matrix fall into one set of the first-level cache
-/// than it has ways, as in a block of a matrix whose height is near a power of
-/// two. Such a call stays with the host, whatever its shape: packing cures
-/// that.
-constexpr bool crowdsCache(uint64_t StrideInBytes, uint64_t Columns) {
+/// Whether more columns of an operand fall into one set of the first-level
+/// cache than it has ways, as in a block of a matrix whose height is near a
+/// power of two. Such a call stays with the host, which packs it, unless it is
+/// so short that the host's entry would cost more than the misses.
+constexpr bool crowdsCache(uint64_t StrideInBytes, uint64_t Columns, int64_t M,
+                           int64_t N, int64_t K) {
   constexpr uint64_t LineBytes = 64, WayBytes = 4096, Ways = 8;
   if (StrideInBytes < 256) [[likely]]
+    return false;
+  if (M * N * K <= 256 && N <= 20)
     return false;
   uint64_t Lines = ((StrideInBytes + LineBytes / 2) | WayBytes) / LineBytes;
   uint64_t SetsPerStep = Lines & -Lines;

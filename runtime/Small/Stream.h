@@ -35,7 +35,7 @@ template <Type T, int Bytes, int Height, int Depth>
 
   const int64_t DownB = P.B.Down, AcrossB = P.B.Across, AcrossC = P.AcrossC;
   const int64_t LastOfC = Rows.LastOfC;
-  auto Run = [&](auto Start) {
+  auto Run = [&](auto Start) ACCEL_LAMBDA {
     const char *B = P.B.Data;
     char *C = Rows.C;
     int64_t Left = P.N;

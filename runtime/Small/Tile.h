@@ -77,27 +77,42 @@ ACCEL_INLINE void forEach(V (&Sums)[Width][Height], Function Use) {
   }
 }
 
-/// C = Alpha * Sums + Beta * C.
-template <Type T, int Bytes, int Height, int Width, class V>
-ACCEL_INLINE void update(const Product<T> &P, V (&Sums)[Width][Height], char *C,
-                         int64_t LastOfC) {
-  auto ForEachWithC = [&, AcrossC = P.AcrossC](auto Use) {
-    char *Column = C;
-    conceal(Column);
-    forEach(Sums, [&](V &Sum, int I, int J) {
-      if (J && !I)
-        conceal(Column += AcrossC);
-      Use(Sum, Column + offsetOf<Bytes, Height>(I, LastOfC));
+/// Calls `Use(Sum, Address)` on each vector of the tile at column \p First, and
+/// its place in C.
+template <int Bytes, Type T, class V, int Width, int Height, class Function>
+ACCEL_INLINE void forEachInC(V (&Sums)[Width][Height], const Product<T> &P,
+                             const Panel &Rows, int64_t First, Function Use) {
+  const int64_t AcrossC = P.AcrossC, LastOfC = Rows.LastOfC;
+  char *C = Rows.C + First * AcrossC;
+  ACCEL_UNROLL
+  for (int J = 0; J < Width; ++J, C += AcrossC) {
+    conceal(C);
+    ACCEL_UNROLL
+    for (int I = 0; I < Height; ++I)
+      Use(Sums[J][I], C + offsetOf<Bytes, Height>(I, LastOfC));
+  }
+}
+
+/// Turns the sums into Alpha * A * B + Beta * C.
+template <int Bytes, Type T, class V, int Width, int Height>
+ACCEL_INLINE void finish(V (&Sums)[PartsOf<T>][Width][Height],
+                         const Product<T> &P, const Panel &Rows,
+                         int64_t First) {
+  if constexpr (isComplex(T)) {
+    V Signs = signsOfI<V>(P.B.Conjugate);
+    forEach(Sums[0], [&](V &Sum, int I, int J) ACCEL_LAMBDA {
+      Sum += swapParts(Sums[1][J][I]) * Signs;
     });
-  };
+  }
   if (P.Alpha.Kind != Factor::One) [[unlikely]]
-    forEach(Sums, [&](V &Sum, int, int) { Sum = times(Sum, P.Alpha); });
+    forEach(Sums[0], [&](V &Sum, int, int) { Sum = times(Sum, P.Alpha); });
   if (P.Beta.Kind == Factor::One) [[likely]]
-    ForEachWithC([](V &Sum, char *At) { Sum += load<T, Bytes>(At); });
+    forEachInC<Bytes>(Sums[0], P, Rows, First,
+                      [](V &Sum, char *At) { Sum += load<T, Bytes>(At); });
   else if (P.Beta.Kind == Factor::Other)
-    ForEachWithC(
-        [&](V &Sum, char *At) { Sum += times(load<T, Bytes>(At), P.Beta); });
-  ForEachWithC([](V &Sum, char *At) { store<Bytes>(At, Sum); });
+    forEachInC<Bytes>(Sums[0], P, Rows, First, [&](V &Sum, char *At) {
+      Sum += times(load<T, Bytes>(At), P.Beta);
+    });
 }
 
 /// Computes columns [\p First, \p End) of a panel, \p Width at a time. Each is
@@ -107,26 +122,33 @@ template <Type T, int Bytes, int Height, int Width>
                                            const Panel &Rows, int64_t First,
                                            int64_t End) {
   using V = Vector<T, Bytes>;
+  auto Add = [](V &Sum, V X, auto Y) { Sum += X * Y; };
+  // For C += A * B, sums that start as C need nothing at the end. But a narrow
+  // C may have just been written by the previous call, and would stall them.
+  const bool StartsAsC = !isComplex(T) && Height * Width >= 12 && P.N >= 16 &&
+                         P.Alpha.Kind == Factor::One &&
+                         P.Beta.Kind == Factor::One;
   do {
     V Sums[PartsOf<T>][Width][Height];
     const char *A = Rows.A, *B = P.B.Data + First * P.B.Across;
-    // Clearing the sums would take about as long as a step.
-    outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across,
-                           [](V &Sum, V X, auto Y) { Sum = X * Y; });
+    if (StartsAsC) {
+      forEachInC<Bytes>(Sums[0], P, Rows, First,
+                        [](V &Sum, char *At) { Sum = load<T, Bytes>(At); });
+      outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across, Add);
+    } else {
+      // Clearing the sums would take about as long as a step.
+      outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across,
+                             [](V &Sum, V X, auto Y) { Sum = X * Y; });
+    }
     for (int64_t Steps = P.K; --Steps;) {
       conceal(A += Rows.AcrossA);
       conceal(B += P.B.Down);
-      outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across,
-                             [](V &Sum, V X, auto Y) { Sum += X * Y; });
+      outerProduct<T, Bytes>(Sums, A, Rows.LastOfA, B, P.B.Across, Add);
     }
-
-    if constexpr (isComplex(T)) {
-      V Signs = signsOfI<V>(P.B.Conjugate);
-      forEach(Sums[0], [&](V &Sum, int I, int J) {
-        Sum += swapParts(Sums[1][J][I]) * Signs;
-      });
-    }
-    update<T, Bytes>(P, Sums[0], Rows.C + First * P.AcrossC, Rows.LastOfC);
+    if (!StartsAsC)
+      finish<Bytes>(Sums, P, Rows, First);
+    forEachInC<Bytes>(Sums[0], P, Rows, First,
+                      [](V &Sum, char *At) { store<Bytes>(At, Sum); });
   } while ((First += Width) < End);
 }
 

@@ -18,6 +18,7 @@
 /// and each function that sees it is inlined.
 #define ACCEL_UNROLL _Pragma("GCC unroll 16")
 #define ACCEL_INLINE [[gnu::always_inline]] static inline
+#define ACCEL_LAMBDA __attribute__((always_inline))
 
 namespace accel::small {
 
