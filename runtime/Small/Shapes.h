@@ -4,7 +4,8 @@
 // entry and then packs both operands, which pays only once each element is
 // used many times. The limits lie short of where that happens on one core, and
 // short of where a threaded BLAS starts its threads, because the host may be a
-// better library than the one that they were measured against.
+// better library than the one that they were measured against: OpenBLAS on
+// Zen 3, by utils/bench/small-gemm.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,7 +28,7 @@ constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
   if (Sides >= MaxSide)
     return false;
   // A transposed A is copied, which a few columns of B do not repay.
-  if (TransA && N < 4 && M * (K + 2) > 160)
+  if (TransA && N < 4 && M * (K + 2) > (T == Type::Z ? 160 : 320))
     return false;
   // The vectors run along m, and a host's can run along a transposed B.
   if (TransB && M < 4 && N * K > 512)
@@ -41,16 +42,17 @@ constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
   return M * N * K <= 32 * 32 * 32;
 }
 
-/// Whether more columns of an operand fall into one set of the first-level
-/// cache than it has ways, as in a block of a matrix whose height is near a
-/// power of two. Such a call stays with the host, which packs it, unless it is
-/// so short that the host's entry would cost more than the misses.
-constexpr bool crowdsCache(uint64_t StrideInBytes, uint64_t Columns, int64_t M,
-                           int64_t N, int64_t K) {
+/// Whether an operand's stride keeps a call with the host, whatever its shape.
+/// In a block of a matrix whose height is near a power of two, more columns may
+/// fall into one set of the first-level cache than it has ways. Packing cures
+/// that, which for all but the least blocks is worth the host's slow entry.
+constexpr bool crowdsCache(bool IsOutput, uint64_t StrideInBytes,
+                           uint64_t HeightInBytes, uint64_t Columns) {
   constexpr uint64_t LineBytes = 64, WayBytes = 4096, Ways = 8;
   if (StrideInBytes < 256) [[likely]]
     return false;
-  if (M * N * K <= 256 && N <= 20)
+  uint64_t Bytes = HeightInBytes * Columns;
+  if (IsOutput ? Bytes <= 1536 && Columns <= 20 : Bytes <= 3072)
     return false;
   uint64_t Lines = ((StrideInBytes + LineBytes / 2) | WayBytes) / LineBytes;
   uint64_t SetsPerStep = Lines & -Lines;
