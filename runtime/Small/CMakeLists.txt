@@ -4,9 +4,10 @@ function(accel_add_small name source type)
   add_library(${name} OBJECT ${source})
   target_link_libraries(${name} PRIVATE accel-thunk-flags)
   target_compile_definitions(${name} PRIVATE ACCEL_SMALL_TYPE=${type})
-  # The kernels choose their own vectors, and need fused multiply-adds.
+  # The kernels choose their own vectors, keep infinities and NaNs, and need
+  # fused multiply-adds.
   target_compile_options(${name} PRIVATE
-    -fno-tree-vectorize -ffp-contract=fast ${ARGN})
+    -fno-tree-vectorize -fno-fast-math -ffp-contract=fast ${ARGN})
   target_sources(accel-thunks PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 

@@ -50,8 +50,8 @@ struct Cuts {
 
   consteval explicit Cuts(int MaxWidth) {
     for (int N = 1; N <= Slice; ++N) {
-      int Tiles = (N + MaxWidth - 1) / MaxWidth,
-          Width = (N + Tiles - 1) / Tiles;
+      int Tiles = (N + MaxWidth - 1) / MaxWidth;
+      int Width = (N + Tiles - 1) / Tiles;
       For[N] = {uint8_t(Width), uint8_t((N - Tiles * (Width - 1)) * Width)};
     }
   }
@@ -59,17 +59,21 @@ struct Cuts {
 
 } // namespace
 
+/// Computes a panel, with the kernels that suit n and k.
 template <int Bytes, int Height, int... I>
 ACCEL_INLINE void multiplyColumns(const Product<T> &P, const Panel &Rows,
                                   std::integer_sequence<int, I...>) {
-  using Kernel = void(const Product<T> &, const Panel &, int64_t, int64_t);
-  static constexpr Kernel *OfWidth[] = {
-      nullptr, multiplyTiles<T, Bytes, Height, I + 1>...};
-  static constexpr Cuts Table(sizeof...(I));
-  static constexpr void (*OfDepth[])(const Product<T> &, const Panel &) = {
+  using Stream = void(const Product<T> &, const Panel &);
+  static constexpr Stream *OfDepth[] = {
       streamColumns<T, Bytes, Height, I + 1>...};
-  if (P.K <= int(sizeof...(I)) && P.K <= P.N)
+  // Loading all of A first pays only if enough columns use it.
+  if (P.K <= maxWidth(Height) && P.K <= P.N)
     return OfDepth[P.K - 1](P, Rows);
+
+  using Tiles = void(const Product<T> &, const Panel &, int64_t, int64_t);
+  static constexpr Tiles *OfWidth[] = {
+      nullptr, multiplyTiles<T, Bytes, Height, I + 1>...};
+  static constexpr Cuts Table(maxWidth(Height));
   auto [Width, End] = Table.For[P.N];
   if (End != P.N) [[unlikely]]
     OfWidth[Width - 1](P, Rows, End, P.N);
@@ -111,8 +115,9 @@ ACCEL_INLINE void multiplyPanel(const Product<T> &P, int64_t First,
                                      P.C + First * Size, Offset, Offset});
 }
 
-/// No panel is left with a single vector: a ragged one needs a neighbour to
-/// overlap, and a whole one would load more than it multiplies.
+/// Computes the first \p M rows, which are more than one panel. No panel is
+/// left with a single vector: a ragged one needs a neighbour to overlap, and a
+/// whole one would load more than it multiplies.
 [[gnu::noinline]] static void multiplyPanels(const Product<T> &P, int64_t M) {
   constexpr int Rows = Machine.Bytes / Size;
   int64_t First = 0;
@@ -184,8 +189,6 @@ template <Type U> ACCEL_INLINE bool multiplyOddRow(const Product<U> &P) {
 template <> void small::multiply<T, Target>(const Product<T> &P) {
   if (((P.N - 1) | (P.K - 1)) >= Slice) [[unlikely]]
     return multiplySlices(P);
-  int64_t M = P.M;
-  M -= multiplyOddRow(P);
-  if (M)
+  if (int64_t M = multiplyOddRow(P) ? P.M - 1 : P.M)
     multiplyRows(P, M);
 }

@@ -16,6 +16,7 @@
 
 namespace accel::small {
 
+/// No side is longer. It is a power of two.
 inline constexpr int64_t MaxSide = 256;
 
 /// Whether the kernels take a column-major product whose C is \p M by \p N.
@@ -38,7 +39,7 @@ constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
     return false;
   // A complex element is four times the work, which repays packing sooner.
   if (isComplex(T))
-    return M * N <= 512 && M * N * K <= 16 * 16 * 16;
+    return M * N * sizeOf(T) <= 4096 && M * N * K <= 16 * 16 * 16;
   return M * N * K <= 32 * 32 * 32;
 }
 

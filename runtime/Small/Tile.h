@@ -33,7 +33,7 @@ struct Panel {
 /// Where vector \p I of a panel's column starts.
 template <int Bytes, int Height>
 ACCEL_INLINE int64_t offsetOf(int I, int64_t Last) {
-  return I && I == Height - 1 ? Last : I * Bytes;
+  return Height > 1 && I + 1 == Height ? Last : I * Bytes;
 }
 
 template <Type T, class V> ACCEL_INLINE V times(V X, const Scalar<T> &S) {
