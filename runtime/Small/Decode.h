@@ -104,8 +104,8 @@ static bool decodeInput(const abi::Frame &Call, const Product<T> &P,
       return false;
     std::swap(Rows, Columns);
   }
-  if (Ld < int64_t(Rows) || crowdsCache(/*IsOutput=*/false, Across, Rows * Size,
-                                        Columns)) [[unlikely]]
+  if (Ld < int64_t(Rows) || crowdsCache(T, /*IsOutput=*/false, Across,
+                                        Rows * Size, Columns)) [[unlikely]]
     return false;
 
   uint64_t Ahead = uintptr_t(Data) - uintptr_t(P.C);
@@ -140,7 +140,7 @@ static bool decodeIn(const abi::Frame &Call, Product<T> &P) {
   P.Beta = scalarAt<T>(addressOf<T, I, Arg::Beta>(Call));
   P.C = addressOf<T, I, Arg::C>(Call);
   P.AcrossC = int64_t(uint64_t(LdC) * ElementBytes<T>);
-  if (crowdsCache(/*IsOutput=*/true, P.AcrossC, M * ElementBytes<T>, N))
+  if (crowdsCache(T, /*IsOutput=*/true, P.AcrossC, M * ElementBytes<T>, N))
       [[unlikely]]
     return false;
 

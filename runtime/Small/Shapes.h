@@ -47,13 +47,14 @@ constexpr bool wins(Type T, bool TransA, bool TransB, int64_t M, int64_t N,
 /// In a block of a matrix whose height is near a power of two, more columns may
 /// fall into one set of the first-level cache than it has ways. Packing cures
 /// that, which for all but the least blocks is worth the host's slow entry.
-constexpr bool crowdsCache(bool IsOutput, uint64_t StrideInBytes,
+constexpr bool crowdsCache(Type T, bool IsOutput, uint64_t StrideInBytes,
                            uint64_t HeightInBytes, uint64_t Columns) {
   constexpr uint64_t LineBytes = 64, WayBytes = 4096, Ways = 8;
   if (StrideInBytes < 256) [[likely]]
     return false;
   uint64_t Bytes = HeightInBytes * Columns;
-  if (IsOutput ? Bytes <= 1536 && Columns <= 20 : Bytes <= 3072)
+  uint64_t LeastInput = T == Type::Z ? 2048 : 3072;
+  if (IsOutput ? Bytes <= 1536 && Columns <= 20 : Bytes <= LeastInput)
     return false;
   uint64_t Lines = ((StrideInBytes + LineBytes / 2) | WayBytes) / LineBytes;
   uint64_t SetsPerStep = Lines & -Lines;

@@ -172,7 +172,8 @@ template <Type T> struct Case {
 #else
   bool isTaken() const {
     for (const Matrix<T> *X : {&A, &B, &C})
-      if (crowdsCache(X == &C, X->Ld * X->Size, X->Rows * X->Size, X->Columns))
+      if (crowdsCache(T, X == &C, X->Ld * X->Size, X->Rows * X->Size,
+                      X->Columns))
         return false;
     return wins(T, A.Op, B.Op, M, N, K);
   }

@@ -107,7 +107,7 @@ struct Shape {
                       int Columns) {
       if (Trans != 'N')
         std::swap(Rows, Columns);
-      return crowdsCache(IsOutput, Stride * sizeOf(T), Rows * sizeOf(T),
+      return crowdsCache(T, IsOutput, Stride * sizeOf(T), Rows * sizeOf(T),
                          Columns);
     };
     return wins(T, TransA != 'N', TransB != 'N', M, N, K) &&
