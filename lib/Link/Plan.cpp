@@ -52,6 +52,7 @@ private:
     Misses.miss({{Name}, Output.name().str(), Why.str(), Remedy.str()});
   }
   bool isHopeless(const std::string &Name);
+  bool wantsKernel(const PlannedThunk &T) const;
   bool isMissed(const std::string &Name) const {
     return llvm::any_of(Misses.Misses, [&](const Missed &M) {
       return llvm::is_contained(M.Symbols, Name);
@@ -166,11 +167,18 @@ void Planner::planHooks(const std::string &Name) {
                            /*LendsHost=*/false});
 }
 
+/// OpenBLAS refers to all four of its own GEMMs, and a kernel is large.
+bool Planner::wantsKernel(const PlannedThunk &T) const {
+  return parseBlasSymbol(T.Symbol)->routine().Kind == Family::Gemm &&
+         (T.How != Method::Interpose ||
+          llvm::any_of(Plain.Modules, [&](const Module &M) {
+            return M.findImport(T.Symbol) && !M.findExport(T.Symbol);
+          }));
+}
+
 LinkPlan Planner::finish(const Inputs &In, bool SmallGemm) {
   for (PlannedThunk &T : Plan.Thunks)
-    T.HasKernel =
-        SmallGemm && parseBlasSymbol(T.Symbol)->routine().Kind == Family::Gemm;
-
+    T.HasKernel = SmallGemm && wantsKernel(T);
   auto SuppliesThunk = [&](const Module &Library) {
     return llvm::any_of(Plan.Thunks, [&](const PlannedThunk &T) {
       return T.How == Method::Interpose && Library.findExport(T.Symbol);

@@ -44,10 +44,16 @@ static bool cpuHasKernels() {
 }
 
 void Tally::noteIfSmall(const Call &C) {
+  auto IsCrowded = [&](Operand Op) {
+    return small::crowdsCache(
+        C.Element, Op == OpC, C.Matrices[Op].Ld * sizeOf(C.Element),
+        C.shape(Op).Rows * sizeOf(C.Element), C.shape(Op).Columns);
+  };
   if (!Opts.Report.empty() && C.Kind == Family::Gemm && !C.isTrivial() &&
       cpuHasKernels() &&
       small::wins(C.Element, C.TransA != Trans::None, C.TransB != Trans::None,
-                  C.M, C.N, C.K))
+                  C.M, C.N, C.K) &&
+      std::ranges::none_of(AllOperands, IsCrowded))
     ++Stats.ByRoutine[C.routine()].SmallCandidates;
 }
 
