@@ -544,6 +544,9 @@ bool Matcher::matchRest(size_t Index) {
   P.OnlyAccumulates = Before == 0;
   if (After != 0 || P.OnlyAccumulates)
     return After == 0 && AllLoops.size() == 3;
+  // In the loop over K, it would undo what was added before.
+  if (P.Nesting[1] == P.K.Counter && Steps[0].Loops.back() == Update.Loops[1])
+    return false;
   return isOutput(Steps[0].Target, Steps[0]) &&
          AllLoops.size() == (Steps[0].Loops[1] == Update.Loops[1] ? 3 : 4) &&
          matchStart(Steps[0]);
