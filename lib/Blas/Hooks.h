@@ -21,8 +21,9 @@ namespace accel::hooks {
 inline constexpr char CallPrefix[] = "__accel_v1_call_";
 inline constexpr char SmallPrefix[] = "__accel_v1_small_";
 
-/// uint64_t(Site *, const Batch *). Returns how many members it has completed.
-inline constexpr char BatchName[] = "__accel_v1_batch";
+/// Followed by a GEMM's symbol: uint64_t(Site *, const Batch *). It returns how
+/// many members it has completed.
+inline constexpr char BatchPrefix[] = "__accel_v1_batch_";
 
 /// Holds each Site::Symbol. It shows accel-ld which hooks an output uses, even
 /// after stripping and link-time optimisation.

@@ -27,6 +27,10 @@ static void announce(const BuildOptions &Options, const Relinker &Link,
   if (Link.line().PrintsMap && Plan.changesOutput())
     note("the map on stdout is of " + Output +
          " before accel changed it; use -Map=FILE");
+  if (Options.SmallGemm && !Plan.Misses.empty() &&
+      Plain.root().Kind == Module::StaticExecutable)
+    warn("--accel-small-gemm adds no kernels to " + Output +
+         ", since a static program gets no thunks; link without -static");
   if (!Options.Explain) {
     for (const Missed &M : Plan.Misses)
       note(Output + " keeps " + listSome(M.Symbols) + " on the host, since " +

@@ -83,7 +83,8 @@ bool Planner::isHopeless(const std::string &Name) {
 void Planner::planStatic(const std::string &Name, const Definition &Source) {
   if (isHopeless(Name))
     return;
-  if (!Source.Native && Output.Hooked.count(Name))
+  if (!Source.Native && Output.Hooked.count(Name) &&
+      !llvm::is_contained(Line.Wrapped, Name))
     return;
   if (!Source.Native)
     return miss(Name, "the BLAS itself is compiled for link-time optimisation",
@@ -154,6 +155,9 @@ void Planner::planImport(const std::string &Name) {
 }
 
 void Planner::planHooks(const std::string &Name) {
+  // The hooks' fallbacks lead to the user's wrapper, and accel's would not.
+  if (llvm::is_contained(Line.Wrapped, Name))
+    return;
   auto Found = llvm::find_if(
       Plan.Thunks, [&](const PlannedThunk &T) { return T.Symbol == Name; });
   if (Found != Plan.Thunks.end())

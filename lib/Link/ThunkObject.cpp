@@ -61,6 +61,7 @@ private:
                  const Bindings &Bound = {});
   SymbolId define(const Twine &Name, const Twine &From, Bindings Bound,
                   uint8_t Visibility);
+  SymbolId shared(const std::string &Name);
   SymbolId addData(const std::string &Name, const Bindings &Fields);
   std::optional<SymbolId> addHost(const PlannedThunk &T);
 
@@ -136,13 +137,15 @@ std::optional<SymbolId> Builder::addHost(const PlannedThunk &T) {
       STB_LOCAL, STV_DEFAULT);
 }
 
+SymbolId Builder::shared(const std::string &Name) {
+  auto [Entry, IsNew] = Shared.try_emplace(Name);
+  return IsNew ? Entry->second = addUndefined(Name, STV_HIDDEN) : Entry->second;
+}
+
 SymbolId Builder::define(const Twine &Name, const Twine &From, Bindings Bound,
                          uint8_t Visibility) {
-  for (const char *Function : {"__accel_enter", "__accel_enter_small"}) {
-    if (!Shared.contains(Function))
-      Shared[Function] = addUndefined(Function, STV_HIDDEN);
-    Bound[Function] = Shared[Function];
-  }
+  for (const char *Function : {"__accel_enter", "__accel_enter_small"})
+    Bound[Function] = shared(Function);
   return Out.addSymbol(Name, copy(From, ".text." + Name, Bound), STB_GLOBAL,
                        Visibility);
 }
@@ -161,15 +164,10 @@ void Builder::addThunk(const PlannedThunk &T) {
           .str();
 
   Bindings KernelOnly;
-  if (T.HasKernel) {
-    // Several spellings may share a kernel.
-    std::string Name =
+  if (T.HasKernel)
+    KernelOnly["placeholder.kernel"] = shared(
         ("__accel_small_" + Twine(Blas.routine().Name) + "_" + Convention)
-            .str();
-    if (!Shared.contains(Name))
-      Shared[Name] = addUndefined(Name, STV_HIDDEN);
-    KernelOnly["placeholder.kernel"] = Shared[Name];
-  }
+            .str());
 
   SymbolId Data{};
   if (T.How != Method::Hook) {
@@ -194,6 +192,9 @@ void Builder::addThunk(const PlannedThunk &T) {
                          {{"placeholder.thunk", Data}}, STV_HIDDEN);
   define(hooks::SmallPrefix + T.Symbol, ".text.small." + Kernel,
          {{"placeholder.hook", Hook}}, STV_HIDDEN);
+  if (Blas.routine().Kind == Family::Gemm)
+    define(hooks::BatchPrefix + T.Symbol, ".text.stub",
+           {{"placeholder.host", shared("__accel_batch")}}, STV_HIDDEN);
 }
 
 void Builder::addNote(StringRef Text) {

@@ -17,9 +17,11 @@
 
 #include "Blas/Hooks.h"
 #include "Transforms/Hooking.h"
+#include "Transforms/Steady.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
-#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -88,8 +90,8 @@ class LoopOfCalls {
 public:
   LoopOfCalls(const BlasCall &Call, FunctionAnalysisManager &Analyses)
       : Call(Call), I(Call.instruction()),
-        L(*Analyses.getResult<LoopAnalysis>(*I.getFunction())
-               .getLoopFor(I.getParent())),
+        Loops(Analyses.getResult<LoopAnalysis>(*I.getFunction())),
+        L(*Loops.getLoopFor(I.getParent())),
         Evolution(
             Analyses.getResult<ScalarEvolutionAnalysis>(*I.getFunction())),
         Dominators(Analyses.getResult<DominatorTreeAnalysis>(*I.getFunction())),
@@ -106,10 +108,12 @@ private:
 
   const BlasCall &Call;
   CallBase &I;
+  LoopInfo &Loops;
   Loop &L;
   ScalarEvolution &Evolution;
   DominatorTree &Dominators;
   AAResults &Aliases;
+  std::optional<SteadyValues> Steady;
   Widener Indices{Evolution, L};
 };
 
@@ -121,7 +125,10 @@ static Error refuse(const Twine &Why) {
 
 /// How often the call is made.
 Expected<const SCEV *> LoopOfCalls::count() {
-  if (!L.isInnermost() || !L.isLoopSimplifyForm())
+  LoopBlocksRPO Order(&L);
+  Order.perform(&Loops);
+  if (!L.isInnermost() || !L.isLoopSimplifyForm() ||
+      containsIrreducibleCFG<const BasicBlock *>(Order, Loops))
     return refuse("the loop holds another loop, or has several entries");
   if (!Dominators.dominates(I.getParent(), L.getLoopLatch()))
     return refuse("some iterations skip the call");
@@ -133,6 +140,9 @@ Expected<const SCEV *> LoopOfCalls::count() {
   if (Exits.size() != 1 ||
       !Dominators.dominates(Exits.front(), L.getLoopLatch()))
     return refuse("the loop can end early");
+  Steady.emplace(L, Aliases, Evolution, [&](BasicBlock *Block) {
+    return Dominators.dominates(Block, Exits.front());
+  });
   const SCEV *Repeats = Evolution.getExitCount(&L, Exits.front());
   if (isa<SCEVCouldNotCompute>(Repeats))
     return refuse("the number of iterations is not known when the loop starts");
@@ -164,7 +174,7 @@ Error LoopOfCalls::checkArguments() {
     bool IsMatrix = any_of(Matrices, [&](Arg Role) {
       return Call.indexOf(Role) == Argument.getOperandNo();
     });
-    if (!IsMatrix && !L.isLoopInvariant(Argument))
+    if (!IsMatrix && !Steady->contains(Argument))
       return refuse("a flag, size or scalar may change between iterations");
   }
   return Error::success();
@@ -185,7 +195,8 @@ Error LoopOfCalls::checkEffectOf(Instruction &Other) {
   if (Other.isVolatile() || Other.isAtomic())
     return refuse("the loop has a volatile or atomic access");
   if (auto *Load = dyn_cast<LoadInst>(&Other))
-    return mayAlias(Load->getPointerOperand(), Arg::C)
+    return !Steady->contains(Load) &&
+                   mayAlias(Load->getPointerOperand(), Arg::C)
                ? refuse("the loop may read a result")
                : Error::success();
 
@@ -327,7 +338,7 @@ void accel::emitBatch(const BlasCall &Call, const BatchPlan &Plan) {
       Offer, Choose);
 
   B.SetInsertPoint(Offer);
-  CallInst *Done = B.CreateCall(batchHook(*F.getParent()),
+  CallInst *Done = B.CreateCall(batchHook(Call),
                                 {Site, emitDescription(B, Call, Plan, Volume)});
   Done->setDoesNotThrow();
   if (F.hasFnAttribute(Attribute::StrictFP))

@@ -17,6 +17,7 @@ add_library(accel-pass MODULE
   Inlining.cpp
   Plugin.cpp
   Specialize.cpp
+  Steady.cpp
   Tiling.cpp)
 target_include_directories(accel-pass PRIVATE ..)
 target_include_directories(accel-pass SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -39,6 +39,7 @@ Value *Facts::valueOf(const BlasCall &Call, Arg Role) const {
   CallBase &I = Call.instruction();
   const DataLayout &Layout = I.getModule()->getDataLayout();
   Value *Found = constantAt(Address, isFlag(Role), Layout);
+  bool IsDeclared = Found != nullptr;
 
   if (MemoryUseOrDef *Access = Found ? nullptr : Memory.getMemoryAccess(&I)) {
     MemoryLocation Read(Address, LocationSize::precise(isFlag(Role) ? 1 : 4));
@@ -59,7 +60,7 @@ Value *Facts::valueOf(const BlasCall &Call, Arg Role) const {
   // Two 32-bit neighbours may have been stored as one, so a wide store counts
   // only if it fills a variable of its own type.
   auto *Variable = dyn_cast<AllocaInst>(Address);
-  bool IsWhole = isa<Constant>(Address) ||
+  bool IsWhole = IsDeclared ||
                  (Variable && Variable->getAllocatedType() == Found->getType());
   return isFlag(Role) || Found->getType()->isIntegerTy(32) ||
                  (Found->getType()->isIntegerTy(64) && IsWhole)

@@ -77,14 +77,20 @@ static Function *callHook(Module &M, const Twine &Name) {
   });
 }
 
-Function *accel::batchHook(Module &M) {
+static StringRef symbolOf(const BlasCall &Call) {
+  return Call.instruction().getFnAttr(BlasCall::HookMark).getValueAsString();
+}
+
+Function *accel::batchHook(const BlasCall &Call) {
+  Module &M = *Call.instruction().getModule();
   IRBuilder<> B(M.getContext());
   auto *Of = FunctionType::get(B.getInt64Ty(), {B.getPtrTy(), B.getPtrTy()},
                                /*isVarArg=*/false);
-  return getHook(M, hooks::BatchName, Of, [&](Function &F) {
-    B.SetInsertPoint(&F.getEntryBlock());
-    B.CreateRet(B.getInt64(0));
-  });
+  return getHook(M, (hooks::BatchPrefix + symbolOf(Call)).str(), Of,
+                 [&](Function &F) {
+                   B.SetInsertPoint(&F.getEntryBlock());
+                   B.CreateRet(B.getInt64(0));
+                 });
 }
 
 /// Taking the routine's own address would bind it when the module is loaded,
@@ -125,6 +131,8 @@ static GlobalVariable *addSite(Function &Caller, Constant *Fields) {
 static std::string readableName(const Function &F) {
   ItaniumPartialDemangler Parser;
   std::string Mangled = F.getName().str();
+  if (Mangled == "_QQmain")
+    return "main program";
   if (!Parser.partialDemangle(Mangled.c_str()))
     if (std::unique_ptr<char, void (*)(void *)> Name{
             Parser.getFunctionName(nullptr, nullptr), free})
@@ -222,6 +230,11 @@ static std::string whyNotHooked(const BlasCall &Call, const Function &Routine) {
   // A hook's stub would make the reference a strong one in all but name.
   if (Routine.hasExternalWeakLinkage())
     return "the reference is weak";
+  if (Routine.hasAvailableExternallyLinkage())
+    return "it is an inline function";
+  if (Routine.hasLocalLinkage() &&
+      Routine.getName().equals_insensitive(Call.name()))
+    return "a static function of that name is unlikely to be BLAS's";
   return Call.mismatch();
 }
 
@@ -260,7 +273,7 @@ static bool hookCallsOf(Function &Routine, BlasSymbol Blas) {
         {B.getInt64(0), Stub, Name, Constant::getNullValue(Zeros),
          locationOf(*Old, Routine.hasLocalLinkage())});
 
-    bool IsEvident = isEvidentlyBlas(Direct);
+    bool IsEvident = Routine.isDeclaration() && isEvidentlyBlas(Direct);
     CallBase *New =
         withSite(*Old, callHook(M, hooks::CallPrefix + Routine.getName()),
                  addSite(*Old->getFunction(), Fields));
@@ -304,7 +317,6 @@ bool accel::hasHooks(const Module &M) {
 
 void accel::skipSizeTest(const BlasCall &Call) {
   CallBase &I = Call.instruction();
-  I.setCalledOperand(callHook(
-      *I.getModule(),
-      hooks::SmallPrefix + I.getFnAttr(BlasCall::HookMark).getValueAsString()));
+  I.setCalledOperand(
+      callHook(*I.getModule(), hooks::SmallPrefix + symbolOf(Call)));
 }

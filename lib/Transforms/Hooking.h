@@ -17,7 +17,7 @@ bool hasHooks(const llvm::Module &M);
 void skipSizeTest(const BlasCall &Call);
 
 /// The hook for batches, and a site for \p Call's batch.
-llvm::Function *batchHook(llvm::Module &M);
+llvm::Function *batchHook(const BlasCall &Call);
 llvm::Constant *batchSite(const BlasCall &Call);
 
 } // namespace accel

@@ -4,7 +4,9 @@
 
 #include "Transforms/GemmEmitter.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
@@ -47,7 +49,13 @@ static Error readShape(const BlasCall &Call, const Facts &Known,
       (Layout != CblasRowMajor && Layout != CblasColumnMajor))
     return refuse("its flags are not valid constants");
 
+  // Some programs pass the address of a size_t for that of an int.
   Plan.Integer = Known.valueOf(Call, Arg::M)->getType();
+  for (Arg Ld : {Arg::LdA, Arg::LdB, Arg::LdC})
+    if (Value *Given = Known.valueOf(Call, Ld);
+        !Call.isCblas() && Plan.Integer->isIntegerTy(64) &&
+        (!Given || Given->getType() != Plan.Integer))
+      return refuse("the width of its strides is not known");
   Plan.IsRowMajor = Layout == CblasRowMajor;
   if (Plan.IsRowMajor) {
     std::swap(M, N);
@@ -121,6 +129,12 @@ static GemmOperands readOperands(IRBuilder<> &B, const BlasCall &Call,
   return On;
 }
 
+static bool areDistinct(const Value *X, const Value *Y) {
+  X = getUnderlyingObject(X);
+  Y = getUnderlyingObject(Y);
+  return X != Y && isIdentifiedObject(X) && isIdentifiedObject(Y);
+}
+
 void accel::emitInline(const BlasCall &Call, const InlinePlan &Plan) {
   CallBase &I = Call.instruction();
   const GemmShape &S = Plan.Shape;
@@ -129,12 +143,26 @@ void accel::emitInline(const BlasCall &Call, const InlinePlan &Plan) {
   B.SetCurrentDebugLocation(I.getDebugLoc());
   GemmOperands On = readOperands(B, Call, Plan);
 
-  auto IsBelow = [&](GemmOperands::Matrix X, int Rows) {
-    return B.CreateICmpSLT(X.Ld, B.getInt64(Rows));
+  auto Read = [&](GemmOperands::Matrix X, char Trans, int Rows, int Columns) {
+    if (Trans != 'N')
+      std::swap(Rows, Columns);
+    Value *Elements = B.CreateAdd(B.CreateMul(X.Ld, B.getInt64(Columns - 1)),
+                                  B.getInt64(Rows));
+    Value *End = B.CreatePtrAdd(
+        X.Address, B.CreateMul(Elements, B.getInt64(sizeOf(S.Element))));
+    return std::pair(B.CreateICmpSLT(X.Ld, B.getInt64(Rows)), End);
   };
-  Value *NeedsCall = B.CreateOr(
-      {emitIsZero(B, On.Alpha), IsBelow(On.A, S.TransA == 'N' ? S.M : S.K),
-       IsBelow(On.B, S.TransB == 'N' ? S.K : S.N), IsBelow(On.C, S.M)});
+  auto [IsInvalid, EndOfC] = Read(On.C, 'N', S.M, S.N);
+  Value *NeedsCall = B.CreateOr(emitIsZero(B, On.Alpha), IsInvalid);
+  for (auto [X, Extent] : {std::pair(On.A, Read(On.A, S.TransA, S.M, S.K)),
+                           std::pair(On.B, Read(On.B, S.TransB, S.K, S.N))}) {
+    NeedsCall = B.CreateOr(NeedsCall, Extent.first);
+    // BLAS forbids overlap, but programs get away with it where it packs.
+    if (!areDistinct(X.Address, On.C.Address))
+      NeedsCall = B.CreateOr(
+          NeedsCall, B.CreateAnd(B.CreateICmpULT(X.Address, EndOfC),
+                                 B.CreateICmpULT(On.C.Address, Extent.second)));
+  }
   auto *Code = BasicBlock::Create(I.getContext(), "gemm", I.getFunction(),
                                   Around.Through);
   B.CreateCondBr(NeedsCall, Around.Through, Code,

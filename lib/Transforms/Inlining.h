@@ -27,8 +27,8 @@ struct InlinePlan {
 llvm::Expected<InlinePlan> planInline(const BlasCall &Call, const Facts &Known,
                                       const llvm::TargetTransformInfo &Target);
 
-/// The call stays for alpha = 0 and for invalid strides, unless those are
-/// known.
+/// The call stays for alpha = 0, invalid strides and operands whose spans
+/// overlap.
 void emitInline(const BlasCall &Call, const InlinePlan &Plan);
 
 } // namespace accel

@@ -53,7 +53,7 @@ void Tally::noteIfSmall(const Call &C) {
       cpuHasKernels() &&
       small::wins(C.Element, C.TransA != Trans::None, C.TransB != Trans::None,
                   C.M, C.N, C.K) &&
-      std::ranges::none_of(AllOperands, IsCrowded))
+      std::ranges::none_of(AllOperands, IsCrowded) && !C.mayOverlap())
     ++Stats.ByRoutine[C.routine()].SmallCandidates;
 }
 

@@ -135,11 +135,18 @@ static abi::Dispatch *searchForRuntime() {
   return Entry ? Entry : openRuntime(ACCEL_RUNTIME_SONAME);
 }
 
+/// It would take all that the runtime and the driver write to be uninitialised.
+static bool hasMemorySanitizer() {
+  bool IsThere = dlsym(RTLD_DEFAULT, "__msan_init") != nullptr;
+  dlerror();
+  return IsThere;
+}
+
 abi::Dispatch *thunk::findRuntime() {
   static abi::Dispatch *Found;
   static bool Searched;
   if (!load(Searched)) {
-    store(Found, searchForRuntime());
+    store(Found, hasMemorySanitizer() ? nullptr : searchForRuntime());
     store(Searched, true);
   }
   return load(Found);
@@ -174,8 +181,10 @@ void thunk::noteMissingRuntime() {
     return;
   say({Required ? "error: ACCEL_REQUIRE_DEVICE is set, but "
                 : "warning: BLAS stays on the host: ",
-       "cannot load " ACCEL_RUNTIME_SONAME
-       "; copy it beside the program, or set ACCEL_RUNTIME to its path"});
+       hasMemorySanitizer()
+           ? "the program is built with MemorySanitizer"
+           : "cannot load " ACCEL_RUNTIME_SONAME
+             "; copy it beside the program, or set ACCEL_RUNTIME to its path"});
   if (Required)
     exit(EXIT_FAILURE);
 }

@@ -68,7 +68,7 @@ void *__accel_route(abi::Thunk *Entered, const abi::Frame *Call) {
   return IsDone ? nullptr : load(T->Host);
 }
 
-uint64_t __accel_v1_batch(abi::Thunk *Site, const hooks::Batch *Members) {
+uint64_t __accel_batch(abi::Thunk *Site, const hooks::Batch *Members) {
   abi::Frame First{};
   for (int I = 0; I < abi::IntegerRegisters; ++I)
     First.Integers[I] = Members->Words[I];

@@ -65,8 +65,8 @@ extern const char __accel_runtime_dir[];
 void *__accel_route(accel::abi::Thunk *Entered, const accel::abi::Frame *Call);
 
 /// The pass's hook for a loop of GEMMs.
-uint64_t __accel_v1_batch(accel::abi::Thunk *Site,
-                          const accel::hooks::Batch *Members);
+uint64_t __accel_batch(accel::abi::Thunk *Site,
+                       const accel::hooks::Batch *Members);
 
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 }
