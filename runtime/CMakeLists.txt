@@ -13,17 +13,27 @@ add_library(accel-core STATIC
   Core/Arguments.cpp
   Core/Call.cpp
   Core/HostRoutine.cpp
+  Core/Json.cpp
+  Core/Launcher.cpp
   Core/Message.cpp
   Core/Options.cpp
+  Core/OutputFile.cpp
   Core/Overlap.cpp
   Core/Report.cpp
-  Core/ReportFile.cpp
+  Core/SavedProfile.cpp
   Core/Sites.cpp
+  Core/Trace.cpp
   Core/WidthProbe.cpp
   Device/Device.cpp
+  Dispatch/Advisor.cpp
   Dispatch/Blocking.cpp
   Dispatch/Caller.cpp
+  Dispatch/Card.cpp
+  Dispatch/Corrections.cpp
+  Dispatch/CostModel.cpp
   Dispatch/Engine.cpp
+  Dispatch/Execution.cpp
+  Dispatch/Job.cpp
   Dispatch/Offloader.cpp
   Dispatch/Packer.cpp
   Dispatch/Pipeline.cpp
@@ -33,20 +43,48 @@ add_library(accel-core STATIC
   Dispatch/PlanRankUpdate.cpp
   Dispatch/PlanSided.cpp
   Dispatch/Policy.cpp
+  Dispatch/Recorder.cpp
   Dispatch/Runtime.cpp
   Dispatch/Tally.cpp
   Dispatch/TilePlan.cpp
   Dispatch/Timing.cpp
   Dispatch/Verifier.cpp
-  Dispatch/Workers.cpp)
+  Dispatch/Workers.cpp
+  Residency/Fingerprint.cpp
+  Residency/History.cpp
+  Residency/Migrator.cpp
+  Residency/MirrorStager.cpp
+  Residency/Mirrors.cpp
+  Residency/Misses.cpp
+  Residency/Proofs.cpp)
 target_include_directories(accel-core PUBLIC . "${ACCEL_SOURCE_DIR}/lib")
 target_link_libraries(accel-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+if(ACCEL_XXHASH_INCLUDE_DIR)
+  # Only the header is used. A copy of it keeps a system's other headers out of a
+  # build against another sysroot.
+  configure_file("${ACCEL_XXHASH_INCLUDE_DIR}/xxhash.h" xxhash/xxhash.h COPYONLY)
+  add_library(accel-xxhash INTERFACE)
+  target_include_directories(accel-xxhash SYSTEM INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/xxhash")
+  target_compile_definitions(accel-xxhash INTERFACE ACCEL_HAVE_XXHASH)
+  target_link_libraries(accel-core PUBLIC accel-xxhash)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_library(accel-fingerprint-avx2 OBJECT Residency/Fingerprint.cpp)
+    target_include_directories(accel-fingerprint-avx2 PRIVATE .)
+    target_compile_options(accel-fingerprint-avx2 PRIVATE -O3 -mavx2 -DACCEL_FOR_AVX2)
+    target_link_libraries(accel-fingerprint-avx2 PRIVATE accel-xxhash)
+    target_sources(accel-core PRIVATE $<TARGET_OBJECTS:accel-fingerprint-avx2>)
+  endif()
+else()
+  message(WARNING "Residency: left out, since xxhash.h was not found. "
+                  "Set ACCEL_XXHASH_INCLUDE_DIR.")
+endif()
 
 if(ACCEL_CUDA_INCLUDE_DIR)
   message(STATUS "CUDA backend: headers in ${ACCEL_CUDA_INCLUDE_DIR}")
   cmake_path(GET ACCEL_CUDA_INCLUDE_DIR PARENT_PATH cuda_root)
   target_sources(accel-core PRIVATE
-    Device/Cublas.cpp Device/CudaDevice.cpp Device/CudaDriver.cpp)
+    Device/Cublas.cpp Device/CudaCards.cpp Device/CudaDevice.cpp Device/CudaDriver.cpp)
   target_include_directories(accel-core SYSTEM PRIVATE "${ACCEL_CUDA_INCLUDE_DIR}")
   target_compile_definitions(accel-core PRIVATE
     ACCEL_HAVE_CUDA "ACCEL_CUDA_ROOT=\"${cuda_root}\"")
@@ -85,3 +123,17 @@ else()
   target_link_options(accel-rt PRIVATE ${ACCEL_STATIC_CXX} LINKER:-z,defs)
 endif()
 install(TARGETS accel-rt LIBRARY DESTINATION lib NAMELINK_SKIP)
+
+add_executable(accel-machine
+  Machine/Bench.cpp
+  Machine/Main.cpp
+  Machine/Plot.cpp
+  Machine/Rates.cpp
+  Machine/Trial.cpp)
+target_link_libraries(accel-machine PRIVATE accel-core)
+if(NOT ACCEL_SANITIZE)
+  target_link_options(accel-machine PRIVATE ${ACCEL_STATIC_CXX})
+endif()
+set_target_properties(accel-machine PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/libexec")
+install(TARGETS accel-machine RUNTIME DESTINATION libexec)

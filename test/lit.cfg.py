@@ -44,6 +44,7 @@ config.substitutions += [
     ("%absent", "no-device" if has_driver else "no-driver"),
     ("%opencl", "env ACCEL_BACKEND=opencl"),
     ("%expect", expect),
+    ("%holds", f"{sys.executable} {inputs}/report_value.py"),
     ("%level3", "accel run level3-check %refblas %refblas"),
     ("%refblas", f"{libdir}/blas/libblas.so.3"),
     ("%reflibs", f"-L{libdir}/blas -L{libdir}/lapack -Wl,--disable-new-dtags"

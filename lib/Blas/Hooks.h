@@ -25,6 +25,17 @@ inline constexpr char SmallPrefix[] = "__accel_v1_small_";
 /// many members it has completed.
 inline constexpr char BatchPrefix[] = "__accel_v1_batch_";
 
+/// uint64_t(Site *, Site *Previous, uint64_t Ticket, uint32_t Ages), called
+/// just before a site's hook. Byte 0, 1 or 2 of Ages is the number of BLAS
+/// calls, up to this one, between which the program has not written A, B or C,
+/// other than by those calls. Previous is the site of the last of them. Ticket
+/// is what this hook returned for it, or FirstEver if it was skipped, which it
+/// may be while neither site has been seen.
+inline constexpr char VouchName[] = "__accel_v1_vouch";
+inline constexpr uint64_t FirstEver = 0;
+/// Ages says nothing about an operand that is smaller.
+inline constexpr uint64_t LeastProvedBytes = 512;
+
 /// Holds each Site::Symbol. It shows accel-ld which hooks an output uses, even
 /// after stripping and link-time optimisation.
 inline constexpr char SymbolSection[] = ".accel.hooked";
@@ -50,7 +61,10 @@ struct Site {
   /// Makes the original call.
   void *Host;
   const char *Symbol;
-  uint64_t State[5];
+  uint32_t State[3];
+  /// Non-zero once the runtime has seen the site.
+  uint32_t IsSeen;
+  uint64_t MoreState[3];
   const Location *Where;
 };
 

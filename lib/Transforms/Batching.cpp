@@ -264,9 +264,7 @@ Expected<BatchPlan> LoopOfCalls::plan() {
 
 Expected<BatchPlan> accel::planBatch(const BlasCall &Call,
                                      FunctionAnalysisManager &Analyses) {
-  // A call that ThinLTO has imported uses a site of another module.
-  auto *Site = dyn_cast<GlobalVariable>(Call.site());
-  if (!Site || !Site->hasInitializer())
+  if (!hasOwnSite(Call))
     return refuse("the call was inlined from another file");
   return LoopOfCalls(Call, Analyses).plan();
 }
@@ -328,7 +326,7 @@ void accel::emitBatch(const BlasCall &Call, const BatchPlan &Plan) {
 
   B.SetInsertPoint(Weigh);
   B.CreateStore(B.getInt64(0), Ahead);
-  Constant *Site = batchSite(Call);
+  Constant *Site = copySite(Call);
   LoadInst *Limit = B.CreateLoad(B.getInt64Ty(), Site);
   Limit->setAtomic(AtomicOrdering::Monotonic);
   Value *Volume = emitVolume(B, Call);

@@ -50,6 +50,8 @@ public:
   void mark(llvm::StringRef Mark, llvm::StringRef Text = "") const;
   /// Holds the symbol that a hook's call stands for.
   static constexpr char HookMark[] = "accel-hook";
+  /// The call is only the way around vector code.
+  static constexpr char InlineMark[] = "accel-inlined";
 
 private:
   llvm::CallBase *Call;

@@ -81,16 +81,28 @@ static StringRef symbolOf(const BlasCall &Call) {
   return Call.instruction().getFnAttr(BlasCall::HookMark).getValueAsString();
 }
 
-Function *accel::batchHook(const BlasCall &Call) {
-  Module &M = *Call.instruction().getModule();
+static Function *hookThatReturnsZero(Module &M, const Twine &Name,
+                                     ArrayRef<llvm::Type *> Parameters) {
   IRBuilder<> B(M.getContext());
-  auto *Of = FunctionType::get(B.getInt64Ty(), {B.getPtrTy(), B.getPtrTy()},
-                               /*isVarArg=*/false);
-  return getHook(M, (hooks::BatchPrefix + symbolOf(Call)).str(), Of,
-                 [&](Function &F) {
-                   B.SetInsertPoint(&F.getEntryBlock());
-                   B.CreateRet(B.getInt64(0));
-                 });
+  auto *Of = FunctionType::get(B.getInt64Ty(), Parameters, /*isVarArg=*/false);
+  return getHook(M, Name.str(), Of, [&](Function &F) {
+    B.SetInsertPoint(&F.getEntryBlock());
+    B.CreateRet(B.getInt64(0));
+  });
+}
+
+Function *accel::batchHook(const BlasCall &Call) {
+  llvm::Type *Address = Call.site()->getType();
+  return hookThatReturnsZero(*Call.instruction().getModule(),
+                             hooks::BatchPrefix + symbolOf(Call),
+                             {Address, Address});
+}
+
+Function *accel::vouchHook(Module &M) {
+  IRBuilder<> B(M.getContext());
+  return hookThatReturnsZero(
+      M, hooks::VouchName,
+      {B.getPtrTy(), B.getPtrTy(), B.getInt64Ty(), B.getInt32Ty()});
 }
 
 /// Taking the routine's own address would bind it when the module is loaded,
@@ -159,7 +171,12 @@ static Constant *locationOf(CallBase &Call, bool HasPrivateHost) {
       "accel.location");
 }
 
-Constant *accel::batchSite(const BlasCall &Call) {
+bool accel::hasOwnSite(const BlasCall &Call) {
+  auto *Site = dyn_cast<GlobalVariable>(Call.site());
+  return Site && Site->hasInitializer();
+}
+
+Constant *accel::copySite(const BlasCall &Call) {
   return addSite(*Call.instruction().getFunction(),
                  cast<GlobalVariable>(Call.site())->getInitializer());
 }
@@ -267,8 +284,9 @@ static bool hookCallsOf(Function &Routine, BlasSymbol Blas) {
       Name->setUnnamedAddr(GlobalValue::UnnamedAddr::None);
       Name->setSection(hooks::SymbolSection);
     }
-    auto *Zeros = ArrayType::get(B.getInt64Ty(),
-                                 std::extent_v<decltype(hooks::Site::State)>);
+    auto *Zeros = ArrayType::get(
+        B.getInt64Ty(),
+        (offsetof(hooks::Site, Where) - offsetof(hooks::Site, State)) / 8);
     Constant *Fields = ConstantStruct::getAnon(
         {B.getInt64(0), Stub, Name, Constant::getNullValue(Zeros),
          locationOf(*Old, Routine.hasLocalLinkage())});

@@ -16,9 +16,14 @@ bool hasHooks(const llvm::Module &M);
 /// Moves a hook's call to the hook that reads no size.
 void skipSizeTest(const BlasCall &Call);
 
-/// The hook for batches, and a site for \p Call's batch.
 llvm::Function *batchHook(const BlasCall &Call);
-llvm::Constant *batchSite(const BlasCall &Call);
+llvm::Function *vouchHook(llvm::Module &M);
+
+/// False for a call that ThinLTO has imported, whose site is in another module.
+bool hasOwnSite(const BlasCall &Call);
+
+/// Another site with the same location as \p Call's own.
+llvm::Constant *copySite(const BlasCall &Call);
 
 } // namespace accel
 

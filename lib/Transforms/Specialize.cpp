@@ -21,8 +21,7 @@
 using namespace accel;
 using namespace llvm;
 
-constexpr char SmallMark[] = "accel-small", BatchMark[] = "accel-batched",
-               InlineMark[] = "accel-inlined";
+constexpr char SmallMark[] = "accel-small", BatchMark[] = "accel-batched";
 
 namespace {
 
@@ -60,7 +59,8 @@ static Decision decide(const BlasCall &Call, FunctionAnalysisManager &Analyses,
   Facts Known(Analyses.getResult<MemorySSAAnalysis>(F).getMSSA(),
               Analyses.getResult<ScalarEvolutionAnalysis>(F));
   Decision D{Call, !Call.isMarked(SmallMark) && Known.isSmall(Call)};
-  if (Call.routine().Kind != Family::Gemm || Call.isMarked(InlineMark))
+  if (Call.routine().Kind != Family::Gemm ||
+      Call.isMarked(BlasCall::InlineMark))
     return D;
 
   if (!Call.isMarked(BatchMark) &&
@@ -95,7 +95,7 @@ static void carryOut(const Decision &D) {
   }
   if (D.Inline) {
     emitInline(D.Call, *D.Inline);
-    D.Call.mark(InlineMark);
+    D.Call.mark(BlasCall::InlineMark);
     const GemmShape &S = D.Inline->Shape;
     bool Swap = D.Inline->IsRowMajor;
     remark(D.Call, "Inlined",

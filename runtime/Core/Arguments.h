@@ -24,6 +24,11 @@ public:
 
   BlasSymbol symbol() const { return Symbol; }
 
+  /// Whether the decoded call's A and B are the caller's B and A.
+  bool exchangesInputs() const {
+    return isRowMajor() && Symbol.routine().Kind == Family::Gemm;
+  }
+
   /// The address of the matrix that is written.
   const void *output() const;
 

@@ -71,6 +71,12 @@ bool Call::isValid() const {
   });
 }
 
+bool Call::suitsDevice(Operand Op) const {
+  return Count == 1 && !shape(Op).bounds().empty() &&
+         span(Op).Begin % sizeOf(Element) == 0 &&
+         Matrices[Op].Ld <= INT32_MAX / sizeOf(Element);
+}
+
 Call Call::member(int64_t Index) const {
   Call One = *this;
   One.Count = 1;

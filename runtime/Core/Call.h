@@ -115,6 +115,13 @@ struct Call : Operation {
   /// member's output. For a batch in an unusual layout, the answer is yes.
   bool mayOverlap() const;
 
+  /// Whether two operands share an element, if triangles are taken as squares.
+  bool boundsOverlap(Operand X, Operand Y) const;
+
+  /// Whether a vendor's kernel could take the operand with its own address and
+  /// stride.
+  bool suitsDevice(Operand Op) const;
+
   /// The same computation on the same memory, with every matrix read as its
   /// transpose. This converts between the two layouts, in either direction.
   Call transposed() const;

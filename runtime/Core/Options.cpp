@@ -85,6 +85,33 @@ static bool parseRoutines(std::string_view Text, Options &O) {
   return true;
 }
 
+static bool parseDevices(std::string_view Text, Options &O) {
+  std::vector<int> Named;
+  for (Text = lower(Text) == "all" ? "" : Text; !Text.empty();) {
+    int Index = 0;
+    auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Index);
+    Text = trim({End, Text.end()});
+    if (Error != std::errc() || Index < 0 || std::ranges::count(Named, Index))
+      return false;
+    Named.push_back(Index);
+    Text = trim(Text.substr(Text.starts_with(',') ? 1 : 0));
+  }
+  O.Devices = Named;
+  return true;
+}
+
+/// Whoever writes one of these does not mean a file of that name.
+static bool parseFileName(std::string_view Text, std::string &Field) {
+  int Mistake = 0;
+  if (parseWord(Text,
+                {"0", "1", "on", "off", "yes", "no", "true", "false", "stdout",
+                 "stderr"},
+                Mistake))
+    return false;
+  Field = Text;
+  return true;
+}
+
 namespace {
 
 struct OptionRow {
@@ -107,6 +134,11 @@ constexpr OptionRow Rows[] = {
      [](std::string_view Text, Options &O) {
        return parseWord(Text, {"", "cuda", "opencl"}, O.Wanted);
      }},
+    {"ACCEL_DEVICES", "different device numbers, such as 0,2", parseDevices},
+    {"ACCEL_RESIDENCY", "auto, off or always",
+     [](std::string_view Text, Options &O) {
+       return parseWord(Text, {"auto", "off", "always"}, O.Residency);
+     }},
     {"ACCEL_DEVICE_MEMORY", "an amount such as 64M, 8G or 50%", parseMemory},
     {"ACCEL_REQUIRE_DEVICE", "0 or 1",
      [](std::string_view Text, Options &O) {
@@ -118,15 +150,18 @@ constexpr OptionRow Rows[] = {
      }},
     {"ACCEL_REPORT", "stderr or a file name",
      [](std::string_view Text, Options &O) {
-       // Whoever writes one of these does not mean a file of that name.
-       int Mistake = 0;
-       if (parseWord(
-               Text,
-               {"0", "1", "on", "off", "yes", "no", "true", "false", "stdout"},
-               Mistake))
-         return false;
-       O.Report = lower(Text) == "stderr" ? "stderr" : Text;
+       if (lower(Text) != "stderr")
+         return parseFileName(Text, O.Report);
+       O.Report = "stderr";
        return true;
+     }},
+    {"ACCEL_TRACE", "a file name",
+     [](std::string_view Text, Options &O) {
+       return parseFileName(Text, O.Trace);
+     }},
+    {"ACCEL_PROFILE", "a file that accel bench has written",
+     [](std::string_view Text, Options &O) {
+       return parseFileName(Text, O.Profile);
      }},
 };
 

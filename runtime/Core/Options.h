@@ -13,6 +13,7 @@
 namespace accel {
 
 enum class OffloadMode : uint8_t { Auto, Off, Always };
+enum class ResidencyMode : uint8_t { Auto, Off, Always };
 enum class Backend : uint8_t { Any, Cuda, OpenCl };
 
 /// An amount of device memory.
@@ -30,10 +31,15 @@ struct Options {
   std::optional<uint64_t> Threshold;
   std::bitset<Routines.size()> Excluded;
   Backend Wanted = Backend::Any;
+  /// Empty for all.
+  std::vector<int> Devices;
   std::optional<MemoryCap> DeviceMemory;
+  ResidencyMode Residency = ResidencyMode::Auto;
   bool RequireDevice = false;
   bool Verify = false;
+  std::string Profile;
   std::string Report;
+  std::string Trace;
 
   /// Whether the user, and not the cost model, says which calls to offload.
   bool isForced() const { return Offload == OffloadMode::Always || Threshold; }

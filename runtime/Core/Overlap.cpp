@@ -19,14 +19,18 @@ static Range spanOf(const Call &C, Operand Op) {
 }
 
 Range Call::span(Operand Op) const {
+  if (shape(Op).bounds().empty())
+    return {};
   return hull(spanOf(*this, Op), spanOf(member(Count - 1), Op));
 }
 
 /// LAPACK passes blocks of one array, whose address spans interleave. The
 /// columns of each operand are disjoint and in address order, so one merge of
 /// the two lists finds any shared element.
-static bool overlap(const Call &C, Operand X, Operand Y) {
+static bool overlap(const Call &C, Operand X, Operand Y, bool AsFull = false) {
   Shape ShapeX = C.shape(X), ShapeY = C.shape(Y);
+  if (AsFull)
+    ShapeX.Referenced = ShapeY.Referenced = Shape::Full;
   if (ShapeX.bounds().empty() || ShapeY.bounds().empty() ||
       intersect(spanOf(C, X), spanOf(C, Y)).empty())
     return false;
@@ -65,4 +69,8 @@ bool Call::mayOverlap() const {
     return overlap(*this, OpA, OpC) || overlap(*this, OpB, OpC);
   return outputsMayOverlap(*this) || inputsMayOverlap(*this, OpA) ||
          inputsMayOverlap(*this, OpB);
+}
+
+bool Call::boundsOverlap(Operand X, Operand Y) const {
+  return overlap(*this, X, Y, /*AsFull=*/true);
 }

@@ -2,49 +2,16 @@
 
 #include "Core/Report.h"
 
+#include "Core/Json.h"
 #include "Core/Message.h"
 
-#include <bit>
 #include <cinttypes>
 #include <vector>
 
 using namespace accel;
+using json::quote;
 
 constexpr int ReportFormat = 1;
-
-/// The length of the UTF-8 sequence at the start of \p Text, or 0 if it is not
-/// a valid one of several bytes.
-static size_t sequenceLength(std::string_view Text) {
-  size_t Length = std::countl_one(uint8_t(Text[0]));
-  if (Length < 2 || Length > 4 || Length > Text.size())
-    return 0;
-  uint32_t Point = uint8_t(Text[0]) & (0x7f >> Length);
-  for (unsigned char C : Text.substr(1, Length - 1)) {
-    if (C >> 6 != 2)
-      return 0;
-    Point = Point << 6 | (C & 0x3f);
-  }
-  constexpr uint32_t Least[] = {0x80, 0x800, 0x10000};
-  bool IsSurrogate = Point >> 11 == 0xd800 >> 11;
-  return Point >= Least[Length - 2] && Point <= 0x10ffff && !IsSurrogate
-             ? Length
-             : 0;
-}
-
-/// Names and paths have no stated encoding, so a byte that is not part of UTF-8
-/// is written as the code point of that number. The result is always valid.
-static std::string quote(std::string_view Text) {
-  std::string Result = "\"";
-  for (size_t Length = 0; !Text.empty(); Text.remove_prefix(Length)) {
-    unsigned char C = Text[0];
-    Length = std::max<size_t>(sequenceLength(Text), 1);
-    if (Length == 1 && (C < ' ' || C > '~' || C == '"' || C == '\\'))
-      Result += format("\\u%04x", C);
-    else
-      Result += Text.substr(0, Length);
-  }
-  return Result + '"';
-}
 
 static std::string join(const std::vector<std::string> &Items,
                         std::string_view Separator) {
@@ -113,6 +80,38 @@ static std::string tableOfSites(const Sites &All) {
   return Text;
 }
 
+static std::string tableOfDevices(const Statistics &Stats) {
+  std::vector<std::string> Devices;
+  for (const auto &Row : Stats.ByDevice)
+    if (const auto *Device = Row.Name.get())
+      Devices.push_back(
+          format("device %d: %s", Device->Index, Device->Name.c_str()));
+  if (Devices.empty())
+    return "";
+  std::string Text = "  " + join(Devices, ", ") + "; " +
+                     readableBytes(Stats.BytesToDevice) + " uploaded, " +
+                     readableBytes(Stats.BytesFromDevice) + " downloaded\n";
+  for (auto [Kind, How] :
+       {std::pair(&Stats.Fingerprinted, "resident, by fingerprint"),
+        {&Stats.Proved, "resident, by the compiler's proof"},
+        {&Stats.InPlace, "migrated, and read in place"}})
+    if (Kind->Operands)
+      Text += format("  %s: %s in %" PRIu64 " operands\n", How,
+                     readableBytes(Kind->Bytes).c_str(), Kind->Operands.load());
+  return Text;
+}
+
+static std::string jsonOfResidency(const Statistics &Stats) {
+  std::string Text = " \"residency\": {";
+  for (auto [Kind, Name] : {std::pair(&Stats.Fingerprinted, "fingerprinted"),
+                            {&Stats.Proved, "proved"},
+                            {&Stats.InPlace, "in_place"}})
+    Text += format("\"%s_hits\": %" PRIu64 ", \"%s_bytes\": %" PRIu64 ", ",
+                   Name, Kind->Operands.load(), Name, Kind->Bytes.load());
+  return Text +
+         format("\"hashed_bytes\": %" PRIu64 "},\n", Stats.BytesHashed.load());
+}
+
 static std::string smallGemmHint(const Statistics &Stats) {
   // Fewer calls than this have nothing to gain.
   constexpr uint64_t Fewest = 100;
@@ -156,11 +155,7 @@ std::string accel::renderTable(const Statistics &Stats) {
                   Why.empty() ? "" : "  ", Why.c_str());
   });
   Text += tableOfSites(Stats.BySite);
-  if (const auto *Device = Stats.Device.get())
-    Text +=
-        format("  device %d: %s; %s uploaded, %s downloaded\n", Device->Index,
-               Device->Name.c_str(), readableBytes(Stats.BytesToDevice).c_str(),
-               readableBytes(Stats.BytesFromDevice).c_str());
+  Text += tableOfDevices(Stats);
   if (const std::string *Problem = Stats.Problem.get())
     Text += "  problem: " + *Problem + "\n";
   return Text + smallGemmHint(Stats);
@@ -171,11 +166,13 @@ std::string accel::renderJson(const Statistics &Stats) {
       "{\"format\": %d,\n \"bytes_to_device\": %" PRIu64
       ",\n \"bytes_from_device\": %" PRIu64 ",\n \"devices\": [",
       ReportFormat, Stats.BytesToDevice.load(), Stats.BytesFromDevice.load());
-  if (const auto *Device = Stats.Device.get())
-    Text +=
-        format("{\"index\": %d, \"name\": %s, \"calls\": %" PRIu64 "}",
-               Device->Index, quote(Device->Name).c_str(), Stats.deviceCalls());
-  Text += "],\n";
+  std::vector<std::string> Devices;
+  for (const auto &Row : Stats.ByDevice)
+    if (const auto *Device = Row.Name.get())
+      Devices.push_back(
+          format("{\"index\": %d, \"name\": %s, \"calls\": %" PRIu64 "}",
+                 Device->Index, quote(Device->Name).c_str(), Row.Calls.load()));
+  Text += join(Devices, ", ") + "],\n" + jsonOfResidency(Stats);
   if (const std::string *Problem = Stats.Problem.get())
     Text += " \"problem\": " + quote(*Problem) + ",\n";
 

@@ -52,11 +52,29 @@ struct Statistics {
     std::string Name;
   };
 
+  struct PerDevice {
+    Published<DeviceName> Name;
+    Counter Calls;
+  };
+
+  /// Operands that were not uploaded, or not all of them.
+  struct Hits {
+    Counter Operands;
+    Counter Bytes;
+
+    void add(uint64_t Spared) {
+      Operands += Spared > 0;
+      Bytes += Spared;
+    }
+  };
+
   std::array<PerRoutine, Routines.size()> ByRoutine;
   Sites BySite;
   Counter BytesToDevice;
   Counter BytesFromDevice;
-  Published<DeviceName> Device;
+  Hits Proved, Fingerprinted, InPlace;
+  Counter BytesHashed;
+  std::array<PerDevice, 16> ByDevice;
   /// The first thing that went wrong with a device, with its remedy.
   Published<std::string> Problem;
 
@@ -87,7 +105,11 @@ struct Statistics {
         Count = 0;
     }
     BySite.clearCounts();
-    BytesToDevice = BytesFromDevice = 0;
+    BytesToDevice = BytesFromDevice = BytesHashed = 0;
+    for (Hits *Kind : {&Proved, &Fingerprinted, &InPlace})
+      Kind->Operands = Kind->Bytes = 0;
+    for (PerDevice &Row : ByDevice)
+      Row.Calls = 0;
   }
 };
 

@@ -50,7 +50,8 @@ static CLBlastStatusCode launch(Function Routine, const Kernel &K, cl_mem Arena,
       return std::tuple(
           scalarOf<F, T, Role>(Role == Arg::Alpha ? K.Alpha : K.Beta));
     else
-      return std::tuple(Arena, size_t(K.Views[operandOf(Role)].Offset));
+      return std::tuple(memoryOf(K.Views[operandOf(Role)].In, Arena),
+                        size_t(K.Views[operandOf(Role)].Offset));
   });
   return std::apply(Routine,
                     std::tuple_cat(std::tuple(CLBlastLayoutColMajor), Args,

@@ -5,9 +5,14 @@
 
 #include "Device/Library.h"
 
+#include <bit>
 #include <clblast_c.h>
 
 namespace accel {
+
+inline cl_mem memoryOf(Buffer In, cl_mem Arena) {
+  return In == Buffer::Arena ? Arena : std::bit_cast<cl_mem>(In);
+}
 
 class Clblast {
 public:

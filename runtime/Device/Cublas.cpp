@@ -126,7 +126,8 @@ static cublasStatus_t launch(Function Routine, cublasHandle_t Handle,
   const auto Alpha = scalarOf<F, T, Arg::Alpha>(K.Alpha);
   const auto Beta = scalarOf<F, T, Arg::Beta>(K.Beta);
   auto Address = [&](Operand Op) {
-    return std::bit_cast<Number<T> *>(Arena + K.Views[Op].Offset * sizeOf(T));
+    return std::bit_cast<Number<T> *>(addressOf(K.Views[Op].In, Arena) +
+                                      K.Views[Op].Offset * sizeOf(T));
   };
   auto Args = mapSignature<F>([&]<Arg Role>() {
     if constexpr (isFlag(Role))

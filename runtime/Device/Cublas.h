@@ -10,6 +10,10 @@
 
 namespace accel {
 
+inline CUdeviceptr addressOf(Buffer In, CUdeviceptr Arena) {
+  return In == Buffer::Arena ? Arena : CUdeviceptr(In);
+}
+
 class Cublas {
 public:
   /// Loads the newest cuBLAS that suits the driver (13000 is CUDA 13.0) and the

@@ -2,17 +2,16 @@
 //
 // The program may use CUDA itself, so this shares the primary context, leaves
 // its flags alone, and is current only during a call. Its streams ignore the
-// default stream. The program's memory is never registered or handed to CUDA.
+// default stream. The program's memory is never registered with CUDA.
 //
-// Nothing is released once the device is up: that would happen at exit or
-// after a fault, when CUDA must not be called.
+// Nothing is released at exit or after a fault, when CUDA must not be called.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Device/Cublas.h"
 #include "Device/CudaDriver.h"
 
-#include <vector>
+#include <utility>
 
 using namespace accel;
 
@@ -20,13 +19,19 @@ namespace {
 
 class CudaDevice final : public Device {
 public:
-  CudaDevice(CudaDriver Driver, int Index);
+  explicit CudaDevice(int Index);
 
   void enter() override;
   void leave() noexcept override;
+  void select() override { ACCEL_CU(cuCtxSetCurrent, Context); }
   size_t availableMemory() override;
   bool resizeArena(size_t Bytes) override;
   std::byte *resizePinned(size_t Bytes) override;
+  std::optional<Buffer> allocate(size_t Bytes) override;
+  void release(Buffer Old) override { ACCEL_CU(cuMemFree, CUdeviceptr(Old)); }
+  void move(Buffer To, size_t Offset, Buffer From, size_t Bytes) override;
+  void stamp(Queue Q) override;
+  std::vector<double> takeStamps() override;
   void upload(const Copy &C) override { copy(Queue::Upload, C); }
   void run(const Kernel &K) override { Blas->run(K, Arena); }
   void download(const Copy &C) override { copy(Queue::Download, C); }
@@ -42,9 +47,6 @@ public:
 private:
   void start();
   void makeCurrent();
-  int attribute(CUdevice_attribute Which) const;
-  int capability() const;
-  Profile estimateRates() const;
   unsigned long long sentinelId() const;
   CUstream stream(Queue Q) const { return Streams[size_t(Q)]; }
   CUevent event(Event E);
@@ -57,6 +59,8 @@ private:
   CUstreamCaptureMode CaptureMode = CU_STREAM_CAPTURE_MODE_RELAXED;
   std::array<CUstream, 3> Streams{};
   std::vector<CUevent> Events;
+  std::vector<CUevent> Stamps;
+  size_t StampsUsed = 0;
   std::optional<Cublas> Blas;
   CUdeviceptr Arena = 0;
   size_t ArenaBytes = 0;
@@ -68,13 +72,13 @@ private:
 
 } // namespace
 
-CudaDevice::CudaDevice(CudaDriver Driver, int Index) : Cu(std::move(Driver)) {
-  About.Index = Index;
+CudaDevice::CudaDevice(int Index) {
   ACCEL_CU(cuDeviceGet, &Card, Index);
   CUresult Result = Cu.cuDevicePrimaryCtxRetain(&Context, Card);
   // Drivers differ in how they refuse a process that the compute mode bars.
   if ((Result == CUDA_ERROR_UNKNOWN || Result == CUDA_ERROR_INVALID_DEVICE) &&
-      attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT)
+      Cu.attribute(Card, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) !=
+          CU_COMPUTEMODE_DEFAULT)
     Result = CUDA_ERROR_DEVICE_UNAVAILABLE;
   Cu.check(Result, "cuDevicePrimaryCtxRetain");
 
@@ -94,54 +98,13 @@ CudaDevice::CudaDevice(CudaDriver Driver, int Index) : Cu(std::move(Driver)) {
 }
 
 void CudaDevice::start() {
-  std::array<char, 256> Name{};
-  ACCEL_CU(cuDeviceGetName, Name.data(), Name.size() - 1, Card);
-  About.Name = Name.data();
-  About.Rates = estimateRates();
-  size_t Free = 0;
-  ACCEL_CU(cuMemGetInfo, &Free, &About.TotalMemory);
-
   for (CUstream &Stream : Streams)
     ACCEL_CU(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
   int DriverVersion = 0;
   ACCEL_CU(cuDriverGetVersion, &DriverVersion);
-  Blas.emplace(DriverVersion, capability(), stream(Queue::Compute));
+  Blas.emplace(DriverVersion, Cu.capability(Card), stream(Queue::Compute));
   ACCEL_CU(cuMemAlloc, &Sentinel, 1);
   SentinelId = sentinelId();
-}
-
-int CudaDevice::attribute(CUdevice_attribute Which) const {
-  int Value = 0;
-  ACCEL_CU(cuDeviceGetAttribute, &Value, Which, Card);
-  return Value;
-}
-
-int CudaDevice::capability() const {
-  return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-}
-
-/// From the card's attributes and not from timing, so that tiling, and with it
-/// rounding, is the same from run to run.
-Profile CudaDevice::estimateRates() const {
-  constexpr double SustainedShare = 0.82;
-  int Capability = capability();
-  int Lanes =
-      Capability == 60 || (Capability >= 70 && Capability <= 80) ? 64 : 128;
-  int DoubleRatio = std::max(
-      attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO), 1);
-  bool HasDoubleTensorCores = Capability == 80 || Capability == 90;
-
-  Profile Rates;
-  Rates.SingleFlops =
-      SustainedShare * 2 * Lanes *
-      attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) * 1e3 *
-      std::max(attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE), 500000);
-  Rates.DoubleFlops =
-      Rates.SingleFlops / DoubleRatio * (HasDoubleTensorCores ? 2 : 1);
-  // PCIe 5 came with Hopper, and PCIe 4 with Ampere.
-  Rates.LinkRate = Capability >= 90 ? 55e9 : Capability >= 80 ? 25e9 : 12e9;
-  return Rates;
 }
 
 unsigned long long CudaDevice::sentinelId() const {
@@ -187,16 +150,48 @@ size_t CudaDevice::availableMemory() {
   return ArenaBytes + Free;
 }
 
-bool CudaDevice::resizeArena(size_t Bytes) {
-  if (ArenaBytes)
-    ACCEL_CU(cuMemFree, Arena);
-  ArenaBytes = 0;
-  CUresult Result = Cu.cuMemAlloc(&Arena, Bytes);
+std::optional<Buffer> CudaDevice::allocate(size_t Bytes) {
+  CUdeviceptr Address = 0;
+  CUresult Result = Cu.cuMemAlloc(&Address, Bytes);
   if (Result == CUDA_ERROR_OUT_OF_MEMORY)
-    return false;
+    return std::nullopt;
   Cu.check(Result, "cuMemAlloc");
-  ArenaBytes = Bytes;
-  return true;
+  return Buffer(Address);
+}
+
+bool CudaDevice::resizeArena(size_t Bytes) {
+  if (std::exchange(ArenaBytes, 0))
+    release(Buffer(Arena));
+  std::optional<Buffer> New = Bytes ? allocate(Bytes) : std::nullopt;
+  if (New) {
+    Arena = CUdeviceptr(*New);
+    ArenaBytes = Bytes;
+  }
+  return New.has_value();
+}
+
+void CudaDevice::move(Buffer To, size_t Offset, Buffer From, size_t Bytes) {
+  ACCEL_CU(cuMemcpyDtoDAsync, CUdeviceptr(To) + Offset, CUdeviceptr(From),
+           Bytes, stream(Queue::Upload));
+  ACCEL_CU(cuStreamSynchronize, stream(Queue::Upload));
+}
+
+void CudaDevice::stamp(Queue Q) {
+  if (StampsUsed == Stamps.size())
+    ACCEL_CU(cuEventCreate, &Stamps.emplace_back(), CU_EVENT_DEFAULT);
+  ACCEL_CU(cuEventRecord, Stamps[StampsUsed++], stream(Q));
+}
+
+std::vector<double> CudaDevice::takeStamps() {
+  std::vector<double> Seconds;
+  for (CUevent Stamp : std::span(Stamps).first(std::exchange(StampsUsed, 0))) {
+    float Milliseconds = 0;
+    ACCEL_CU(cuEventSynchronize, Stamp);
+    Cu.check(Cu.ElapsedTime(&Milliseconds, Stamps.front(), Stamp),
+             "cuEventElapsedTime");
+    Seconds.push_back(Milliseconds / 1e3);
+  }
+  return Seconds;
 }
 
 std::byte *CudaDevice::resizePinned(size_t Bytes) {
@@ -212,7 +207,7 @@ std::byte *CudaDevice::resizePinned(size_t Bytes) {
 
 void CudaDevice::copy(Queue Q, const Copy &C) {
   bool Up = Q == Queue::Upload;
-  CUdeviceptr Address = Arena + C.Offset;
+  CUdeviceptr Address = addressOf(C.In, Arena) + C.Offset;
   if (C.Count == 1) {
     if (Up)
       ACCEL_CU(cuMemcpyHtoDAsync, Address, C.Host, C.Width, stream(Q));
@@ -252,21 +247,6 @@ bool CudaDevice::isDone(Event E) {
   return Result == CUDA_SUCCESS;
 }
 
-std::unique_ptr<Device> accel::openCudaDevice() {
-  CudaDriver Cu;
-  int Count = 0;
-  ACCEL_CU(cuDeviceGetCount, &Count);
-  if (Count == 0)
-    Cu.check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
-
-  std::optional<DeviceError> First;
-  for (int Index = 0; Index < Count; ++Index) {
-    try {
-      return std::make_unique<CudaDevice>(Cu, Index);
-    } catch (const DeviceError &Error) {
-      if (!First)
-        First = Error;
-    }
-  }
-  throw First.value_or(DeviceError{});
+std::unique_ptr<Device> accel::openCudaDevice(const Description &Card) {
+  return std::make_unique<CudaDevice>(Card.Index);
 }

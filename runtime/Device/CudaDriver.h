@@ -17,6 +17,10 @@ struct CudaDriver {
   /// Throws a DeviceError that explains \p Result, unless it is success.
   void check(CUresult Result, const char *What) const;
 
+  int attribute(CUdevice Card, CUdevice_attribute Which) const;
+  /// 90 is compute capability 9.0.
+  int capability(CUdevice Card) const;
+
   Library Lib;
   ACCEL_IMPORT(cuInit)
   ACCEL_IMPORT(cuDriverGetVersion)
@@ -25,10 +29,12 @@ struct CudaDriver {
   ACCEL_IMPORT(cuDeviceGet)
   ACCEL_IMPORT(cuDeviceGetName)
   ACCEL_IMPORT(cuDeviceGetAttribute)
+  ACCEL_IMPORT(cuDeviceTotalMem)
   ACCEL_IMPORT(cuDevicePrimaryCtxRetain)
   ACCEL_IMPORT(cuDevicePrimaryCtxRelease)
   ACCEL_IMPORT(cuCtxPushCurrent)
   ACCEL_IMPORT(cuCtxPopCurrent)
+  ACCEL_IMPORT(cuCtxSetCurrent)
   ACCEL_IMPORT(cuThreadExchangeStreamCaptureMode)
   ACCEL_IMPORT(cuMemGetInfo)
   ACCEL_IMPORT(cuMemAlloc)
@@ -39,12 +45,18 @@ struct CudaDriver {
   ACCEL_IMPORT(cuMemcpyHtoDAsync)
   ACCEL_IMPORT(cuMemcpyDtoHAsync)
   ACCEL_IMPORT(cuMemcpy2DAsync)
+  ACCEL_IMPORT(cuMemcpyDtoDAsync)
   ACCEL_IMPORT(cuStreamCreate)
+  ACCEL_IMPORT(cuStreamSynchronize)
   ACCEL_IMPORT(cuStreamWaitEvent)
   ACCEL_IMPORT(cuEventCreate)
   ACCEL_IMPORT(cuEventRecord)
   ACCEL_IMPORT(cuEventQuery)
   ACCEL_IMPORT(cuEventSynchronize)
+  /// CUDA 13's header asks for a second version, which drivers have only since
+  /// 12.8. The first has the same signature.
+  decltype(&cuEventElapsedTime) ElapsedTime =
+      Lib.get<decltype(ElapsedTime)>("cuEventElapsedTime");
 };
 
 /// Calls a function of the CudaDriver named Cu, and throws if it fails.

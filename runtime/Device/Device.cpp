@@ -9,7 +9,7 @@ using namespace accel;
 static bool exists(const char *Path) { return access(Path, F_OK) == 0; }
 
 #ifndef ACCEL_HAVE_CUDA
-std::unique_ptr<Device> accel::openCudaDevice() {
+std::vector<Description> accel::listCudaDevices() {
   throw DeviceError{Reason::NoBackend,
                     "this runtime was built without CUDA; rebuild accel where "
                     "the CUDA toolkit's headers are installed",
@@ -18,7 +18,7 @@ std::unique_ptr<Device> accel::openCudaDevice() {
 #endif
 
 #ifndef ACCEL_HAVE_OPENCL
-std::unique_ptr<Device> accel::openOpenClDevice(bool AllowCpu) {
+std::vector<Description> accel::listOpenClDevices(bool AllowCpu) {
   throw DeviceError{Reason::NoBackend,
                     "this runtime was built without OpenCL; rebuild accel "
                     "where the OpenCL and CLBlast headers are installed",
@@ -33,22 +33,35 @@ static bool mayHaveOpenClGpu() {
          exists("/dev/nvidiactl");
 }
 
-std::unique_ptr<Device> accel::openDevice(Backend Wanted) {
+std::vector<Description> accel::listDevices(Backend Wanted) {
   if (Wanted == Backend::OpenCl)
-    return openOpenClDevice(/*AllowCpu=*/true);
+    return listOpenClDevices(/*AllowCpu=*/true);
   try {
-    return openCudaDevice();
+    return listCudaDevices();
   } catch (const DeviceError &FromCuda) {
     bool CudaFoundGpu =
         FromCuda.GpuPresent && FromCuda.Why != Reason::NoBackend;
     if (Wanted == Backend::Cuda || CudaFoundGpu || !mayHaveOpenClGpu())
       throw;
     try {
-      return openOpenClDevice(/*AllowCpu=*/false);
+      return listOpenClDevices(/*AllowCpu=*/false);
     } catch (const DeviceError &FromOpenCl) {
       if (FromOpenCl.GpuPresent)
         throw;
     }
     throw;
   }
+}
+
+std::unique_ptr<Device>
+accel::openDevice([[maybe_unused]] const Description &Card) {
+#ifdef ACCEL_HAVE_CUDA
+  if (Card.Api == Backend::Cuda)
+    return openCudaDevice(Card);
+#endif
+#ifdef ACCEL_HAVE_OPENCL
+  if (Card.Api == Backend::OpenCl)
+    return openOpenClDevice(Card);
+#endif
+  return nullptr;
 }

@@ -10,6 +10,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace accel {
 
@@ -22,12 +23,16 @@ struct DeviceError {
   bool GpuPresent = true;
 };
 
-/// A column-major matrix in the device's arena, measured in elements.
+/// Memory that kernels can use. On a coherent device, any address is one too.
+enum class Buffer : uintptr_t { Arena };
+
+/// A column-major matrix on the device, measured in elements.
 struct View {
   int64_t Offset = 0;
   int64_t Ld = 0;
   /// From one member of a batch to the next.
   int64_t Stride = 0;
+  Buffer In = Buffer::Arena;
 };
 
 /// One BLAS call on the device, or a batch of GEMMs.
@@ -35,7 +40,7 @@ struct Kernel : Operation {
   std::array<View, 3> Views;
 };
 
-/// Count runs of Width bytes, between pinned memory and the arena.
+/// Count runs of Width bytes, between pinned memory and a buffer.
 struct Copy {
   std::byte *Host;
   size_t HostPitch;
@@ -43,6 +48,7 @@ struct Copy {
   size_t DevicePitch;
   size_t Width;
   size_t Count;
+  Buffer In = Buffer::Arena;
 };
 
 /// Work in one queue runs in order. Only events order one queue with another.
@@ -51,29 +57,13 @@ enum class Queue : uint8_t { Upload, Compute, Download };
 /// Events are numbered from zero, and exist from their first use.
 enum class Event : uint16_t {};
 
-/// One thread at a time uses a device, between enter() and leave().
-class Device {
+/// What a pipeline needs.
+class Queues {
 public:
-  struct Description {
-    int Index = 0;
-    std::string Name;
-    Profile Rates;
-    size_t TotalMemory = 0;
-    bool HasDouble = true;
-  };
+  virtual ~Queues() = default;
 
-  virtual ~Device() = default;
-  const Description &description() const { return About; }
-
-  virtual void enter() {}
-  virtual void leave() noexcept {}
-
-  /// The largest arena that could replace the present one.
-  virtual size_t availableMemory() = 0;
-  /// Replaces the arena. Returns false, and leaves none, if memory is short.
-  virtual bool resizeArena(size_t Bytes) = 0;
-  /// Replaces the pinned memory. Returns null, and leaves none, if it is short.
-  virtual std::byte *resizePinned(size_t Bytes) = 0;
+  /// A thread that has entered several devices says which one it means.
+  virtual void select() {}
 
   // Each of these three adds to its own queue, and returns at once.
   virtual void upload(const Copy &C) = 0;
@@ -88,16 +78,56 @@ public:
   virtual bool isDone(Event E) = 0;
   /// Blocks until isDone.
   virtual void finish(Event E) = 0;
-
-protected:
-  Description About;
 };
 
-/// Starts the best device of the wanted backend, or throws DeviceError.
-std::unique_ptr<Device> openDevice(Backend Wanted);
+/// What is known of a card before it is started.
+struct Description {
+  Backend Api = Backend::Cuda;
+  int Index = 0;
+  std::string Name;
+  Profile Rates;
+  size_t TotalMemory = 0;
+  bool HasDouble = true;
+  /// Whether kernels read the host's memory directly, through its page tables.
+  bool IsCoherent = false;
+  /// The NUMA node of the card's own memory, or -1 if that is not one.
+  int Node = -1;
+};
 
-std::unique_ptr<Device> openCudaDevice();
-std::unique_ptr<Device> openOpenClDevice(bool AllowCpu);
+/// One set of queues on a card. One thread at a time uses it, between enter()
+/// and leave().
+class Device : public Queues {
+public:
+  virtual void enter() {}
+  virtual void leave() noexcept {}
+
+  /// The largest arena that could replace the present one.
+  virtual size_t availableMemory() = 0;
+  /// Replaces the arena. Returns false, and leaves none, if memory is short or
+  /// \p Bytes is zero.
+  virtual bool resizeArena(size_t Bytes) = 0;
+  /// Replaces the pinned memory. Returns null, and leaves none, if it is short.
+  virtual std::byte *resizePinned(size_t Bytes) = 0;
+
+  // These three are for when the queues are empty, and leave them so.
+  virtual std::optional<Buffer> allocate(size_t Bytes) = 0;
+  virtual void release(Buffer Old) = 0;
+  virtual void move(Buffer To, size_t Offset, Buffer From, size_t Bytes) = 0;
+
+  /// Has the device note the time at which it gets to this place in \p Q.
+  virtual void stamp(Queue Q) = 0;
+  /// Waits for those times, and returns them in seconds after the first.
+  virtual std::vector<double> takeStamps() = 0;
+};
+
+/// The cards of the wanted backend, at least one, or throws DeviceError.
+std::vector<Description> listDevices(Backend Wanted);
+std::unique_ptr<Device> openDevice(const Description &Card);
+
+std::vector<Description> listCudaDevices();
+std::unique_ptr<Device> openCudaDevice(const Description &Card);
+std::vector<Description> listOpenClDevices(bool AllowCpu);
+std::unique_ptr<Device> openOpenClDevice(const Description &Card);
 
 } // namespace accel
 

@@ -32,7 +32,9 @@ struct OpenCl {
   ACCEL_IMPORT(clEnqueueWriteBuffer)
   ACCEL_IMPORT(clEnqueueWriteBufferRect)
   ACCEL_IMPORT(clEnqueueReadBufferRect)
+  ACCEL_IMPORT(clEnqueueCopyBuffer)
   ACCEL_IMPORT(clEnqueueMarkerWithWaitList)
+  ACCEL_IMPORT(clGetEventProfilingInfo)
   ACCEL_IMPORT(clFlush)
   ACCEL_IMPORT(clGetEventInfo)
   ACCEL_IMPORT(clWaitForEvents)
@@ -70,6 +72,11 @@ public:
   size_t availableMemory() override { return MaxArenaBytes; }
   bool resizeArena(size_t Bytes) override;
   std::byte *resizePinned(size_t Bytes) override;
+  std::optional<Buffer> allocate(size_t Bytes) override;
+  void release(Buffer Old) override;
+  void move(Buffer To, size_t Offset, Buffer From, size_t Bytes) override;
+  void stamp(Queue) override;
+  std::vector<double> takeStamps() override;
   void upload(const Copy &C) override { copy(Cl.clEnqueueWriteBufferRect, C); }
   void run(const Kernel &K) override { Blas.run(K, Arena, Commands); }
   void download(const Copy &C) override { copy(Cl.clEnqueueReadBufferRect, C); }
@@ -79,16 +86,13 @@ public:
   void finish(Event E) override;
 
 private:
-  template <class T> T property(cl_device_info Which) const;
   template <class Function> void copy(Function Enqueue, const Copy &C);
-  bool replaceBuffer(cl_mem &Buffer, cl_mem_flags Flags, size_t Bytes);
 
   const OpenCl Cl;
   const Clblast Blas;
-  cl_device_id Id;
   cl_context Context = nullptr;
   cl_command_queue Commands = nullptr;
-  std::vector<cl_event> Events;
+  std::vector<cl_event> Events, Stamps;
   /// The event of a copy that has not been recorded yet.
   cl_event LastCopy = nullptr;
   cl_mem Arena = nullptr;
@@ -111,40 +115,32 @@ static void check(cl_int Status, const char *What) {
 
 #define ACCEL_CL(Function, ...) check(Cl.Function(__VA_ARGS__), #Function)
 
-template <class T> T OpenClDevice::property(cl_device_info Which) const {
+template <class T>
+static T property(const OpenCl &Cl, cl_device_id Id, cl_device_info Which) {
   T Value{};
   ACCEL_CL(clGetDeviceInfo, Id, Which, sizeof(Value), &Value, nullptr);
   return Value;
 }
 
+static bool isCpu(const OpenCl &Cl, cl_device_id Id) {
+  return property<cl_device_type>(Cl, Id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+}
+
 OpenClDevice::OpenClDevice(OpenCl Api, cl_device_id Id)
-    : Cl(std::move(Api)), Id(Id) {
+    : Cl(std::move(Api)), IsCpu(isCpu(Cl, Id)) {
   cl_int Status = CL_SUCCESS;
   Context = Cl.clCreateContext(nullptr, 1, &Id, nullptr, nullptr, &Status);
   check(Status, "clCreateContext");
-  Commands = Cl.clCreateCommandQueue(Context, Id, 0, &Status);
+  Commands =
+      Cl.clCreateCommandQueue(Context, Id, CL_QUEUE_PROFILING_ENABLE, &Status);
   check(Status, "clCreateCommandQueue");
 
-  IsCpu = property<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
-  About.Name = property<std::array<char, 1024>>(CL_DEVICE_NAME).data();
-  About.Name += IsCpu ? " (OpenCL, CPU)" : " (OpenCL)";
-  About.TotalMemory = property<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
-  About.HasDouble = property<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG);
   // CLBlast's kernels index a buffer with int, and it makes padded copies of
   // operands, for which half the memory is left.
   MaxArenaBytes = std::min<size_t>(
-      {property<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), About.TotalMemory / 2,
+      {property<cl_ulong>(Cl, Id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+       property<cl_ulong>(Cl, Id, CL_DEVICE_GLOBAL_MEM_SIZE) / 2,
        size_t(INT32_MAX) * sizeof(float)});
-
-  // OpenCL gives no rates, so these are low guesses.
-  double Cycles =
-      1e6 * property<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) *
-      std::max<cl_uint>(property<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY), 500);
-  About.Rates.SingleFlops = Cycles * (IsCpu ? 1 : 32);
-  About.Rates.DoubleFlops = Cycles * (IsCpu ? 1 : 4);
-  About.Rates.LinkRate = 10e9;
-  About.Rates.CopyLatency = 50e-6;
-  About.Rates.LaunchLatency = 500e-6;
 }
 
 void OpenClDevice::enter() {
@@ -152,20 +148,60 @@ void OpenClDevice::enter() {
     Handlers.emplace();
 }
 
-bool OpenClDevice::replaceBuffer(cl_mem &Buffer, cl_mem_flags Flags,
-                                 size_t Bytes) {
-  if (Buffer)
-    ACCEL_CL(clReleaseMemObject, Buffer);
-  Buffer = Cl.clCreateBuffer(Context, Flags, Bytes, nullptr, nullptr);
-  return Buffer != nullptr;
+std::optional<Buffer> OpenClDevice::allocate(size_t Bytes) {
+  cl_mem New = Bytes <= MaxArenaBytes
+                   ? Cl.clCreateBuffer(Context, CL_MEM_READ_WRITE, Bytes,
+                                       nullptr, nullptr)
+                   : nullptr;
+  if (!New)
+    return std::nullopt;
+  // Drivers find the memory at a buffer's first use.
+  const char Byte = 0;
+  if (Cl.clEnqueueWriteBuffer(Commands, New, CL_TRUE, 0, 1, &Byte, 0, nullptr,
+                              nullptr) == CL_SUCCESS)
+    return std::bit_cast<Buffer>(New);
+  ACCEL_CL(clReleaseMemObject, New);
+  return std::nullopt;
+}
+
+void OpenClDevice::release(Buffer Old) {
+  ACCEL_CL(clReleaseMemObject, memoryOf(Old, Arena));
+}
+
+void OpenClDevice::move(Buffer To, size_t Offset, Buffer From, size_t Bytes) {
+  cl_event Copied = nullptr;
+  ACCEL_CL(clEnqueueCopyBuffer, Commands, memoryOf(From, Arena),
+           memoryOf(To, Arena), 0, Offset, Bytes, 0, nullptr, &Copied);
+  ACCEL_CL(clWaitForEvents, 1, &Copied);
+  ACCEL_CL(clReleaseEvent, Copied);
 }
 
 bool OpenClDevice::resizeArena(size_t Bytes) {
-  // Drivers find the memory at a buffer's first use.
-  const char Byte = 0;
-  return replaceBuffer(Arena, CL_MEM_READ_WRITE, Bytes) &&
-         Cl.clEnqueueWriteBuffer(Commands, Arena, CL_TRUE, 0, 1, &Byte, 0,
-                                 nullptr, nullptr) == CL_SUCCESS;
+  if (Arena)
+    release(Buffer::Arena);
+  std::optional<Buffer> New = Bytes ? allocate(Bytes) : std::nullopt;
+  Arena = New ? memoryOf(*New, nullptr) : nullptr;
+  return New.has_value();
+}
+
+void OpenClDevice::stamp(Queue) {
+  ACCEL_CL(clEnqueueMarkerWithWaitList, Commands, 0, nullptr,
+           &Stamps.emplace_back());
+}
+
+std::vector<double> OpenClDevice::takeStamps() {
+  std::vector<double> Seconds;
+  cl_ulong First = 0;
+  for (cl_event Stamp : std::exchange(Stamps, {})) {
+    cl_ulong Time = 0;
+    ACCEL_CL(clWaitForEvents, 1, &Stamp);
+    ACCEL_CL(clGetEventProfilingInfo, Stamp, CL_PROFILING_COMMAND_END,
+             sizeof(Time), &Time, nullptr);
+    ACCEL_CL(clReleaseEvent, Stamp);
+    First = Seconds.empty() ? Time : First;
+    Seconds.push_back(double(Time - First) / 1e9);
+  }
+  return Seconds;
 }
 
 std::byte *OpenClDevice::resizePinned(size_t Bytes) {
@@ -174,7 +210,11 @@ std::byte *OpenClDevice::resizePinned(size_t Bytes) {
              nullptr, nullptr);
   Pinned = nullptr;
   // Mapping such a buffer is how vendors hand out pinned memory.
-  if (replaceBuffer(PinnedBuffer, CL_MEM_ALLOC_HOST_PTR, Bytes))
+  if (PinnedBuffer)
+    ACCEL_CL(clReleaseMemObject, PinnedBuffer);
+  PinnedBuffer = Cl.clCreateBuffer(Context, CL_MEM_ALLOC_HOST_PTR, Bytes,
+                                   nullptr, nullptr);
+  if (PinnedBuffer)
     Pinned = Cl.clEnqueueMapBuffer(Commands, PinnedBuffer, CL_TRUE,
                                    CL_MAP_READ | CL_MAP_WRITE, 0, Bytes, 0,
                                    nullptr, nullptr, nullptr);
@@ -185,10 +225,15 @@ template <class Function>
 void OpenClDevice::copy(Function Enqueue, const Copy &C) {
   const size_t DeviceOrigin[] = {C.Offset, 0, 0}, HostOrigin[] = {0, 0, 0};
   const size_t Region[] = {C.Width, C.Count, 1};
-  check(Enqueue(Commands, Arena, CL_FALSE, DeviceOrigin, HostOrigin, Region,
-                C.DevicePitch, 0, C.HostPitch, 0, C.Host, 0, nullptr,
-                &LastCopy),
+  // Waiting for the copy before passes its failure on to the one that is
+  // recorded.
+  cl_event Before = LastCopy;
+  check(Enqueue(Commands, memoryOf(C.In, Arena), CL_FALSE, DeviceOrigin,
+                HostOrigin, Region, C.DevicePitch, 0, C.HostPitch, 0, C.Host,
+                Before ? 1 : 0, Before ? &Before : nullptr, &LastCopy),
         "a copy");
+  if (Before)
+    ACCEL_CL(clReleaseEvent, Before);
 }
 
 void OpenClDevice::record(Queue, Event E) {
@@ -216,30 +261,77 @@ void OpenClDevice::finish(Event E) {
   ACCEL_CL(clWaitForEvents, 1, &Events[size_t(E)]);
 }
 
-static cl_device_id findDevice(const OpenCl &Cl, cl_device_type Kind) {
-  std::array<cl_platform_id, 16> Platforms{};
-  Cl.clGetPlatformIDs(Platforms.size(), Platforms.data(), nullptr);
-  for (cl_platform_id Platform : Platforms)
-    if (cl_device_id Id = nullptr;
-        Platform &&
-        Cl.clGetDeviceIDs(Platform, Kind, 1, &Id, nullptr) == CL_SUCCESS)
-      return Id;
-  return nullptr;
-}
-
-std::unique_ptr<Device> accel::openOpenClDevice(bool AllowCpu) {
-  KeepSignalHandlers Handlers;
+static OpenCl openApi(bool IsWanted) {
   Library Lib("libOpenCL.so.1");
   if (!Lib)
     throw DeviceError{Reason::NoDriver,
-                      Lib.error() + "; install an OpenCL driver", AllowCpu};
-  OpenCl Cl{Lib};
-  cl_device_id Id = findDevice(Cl, CL_DEVICE_TYPE_GPU);
-  if (!Id && AllowCpu)
-    Id = findDevice(Cl, CL_DEVICE_TYPE_ALL);
-  if (!Id)
+                      Lib.error() + "; install an OpenCL driver", IsWanted};
+  return {Lib};
+}
+
+/// The devices of the first platform that has any GPU, or else of any kind. A
+/// card may appear on several platforms.
+static std::vector<cl_device_id> findDevices(const OpenCl &Cl, bool AllowCpu) {
+  std::array<cl_platform_id, 16> Platforms{};
+  Cl.clGetPlatformIDs(Platforms.size(), Platforms.data(), nullptr);
+  for (cl_device_type Kind : {cl_device_type(CL_DEVICE_TYPE_GPU),
+                              cl_device_type(CL_DEVICE_TYPE_ALL)}) {
+    for (cl_platform_id Platform : Platforms) {
+      std::vector<cl_device_id> Ids(16);
+      if (Platform && Cl.clGetDeviceIDs(Platform, Kind, Ids.size(), Ids.data(),
+                                        nullptr) == CL_SUCCESS) {
+        std::erase(Ids, nullptr);
+        return Ids;
+      }
+    }
+    if (!AllowCpu)
+      break;
+  }
+  return {};
+}
+
+static Description describeCard(const OpenCl &Cl, cl_device_id Id, int Index) {
+  bool IsCpu = isCpu(Cl, Id);
+  Description About{
+      Backend::OpenCl,
+      Index,
+      property<std::array<char, 1024>>(Cl, Id, CL_DEVICE_NAME).data(),
+      {}};
+  About.Name += IsCpu ? " (OpenCL, CPU)" : " (OpenCL)";
+  About.TotalMemory = property<cl_ulong>(Cl, Id, CL_DEVICE_GLOBAL_MEM_SIZE);
+  About.HasDouble =
+      property<cl_device_fp_config>(Cl, Id, CL_DEVICE_DOUBLE_FP_CONFIG);
+
+  // OpenCL gives no rates, so these are low guesses.
+  double Cycles =
+      1e6 * property<cl_uint>(Cl, Id, CL_DEVICE_MAX_COMPUTE_UNITS) *
+      std::max<cl_uint>(
+          property<cl_uint>(Cl, Id, CL_DEVICE_MAX_CLOCK_FREQUENCY), 500);
+  About.Rates.SingleFlops = Cycles * (IsCpu ? 1 : 32);
+  About.Rates.DoubleFlops = Cycles * (IsCpu ? 1 : 4);
+  About.Rates.MemoryRate = IsCpu ? 10e9 : 200e9;
+  About.Rates.LinkRate = 10e9;
+  About.Rates.CopyLatency = 50e-6;
+  About.Rates.LaunchLatency = 500e-6;
+  return About;
+}
+
+std::vector<Description> accel::listOpenClDevices(bool AllowCpu) {
+  KeepSignalHandlers Handlers;
+  OpenCl Cl = openApi(AllowCpu);
+  std::vector<Description> Cards;
+  for (cl_device_id Id : findDevices(Cl, AllowCpu))
+    Cards.push_back(describeCard(Cl, Id, int(Cards.size())));
+  if (Cards.empty())
     throw DeviceError{Reason::NoDevice,
                       "OpenCL has no device; install a driver for one",
                       AllowCpu};
-  return std::make_unique<OpenClDevice>(Cl, Id);
+  return Cards;
+}
+
+std::unique_ptr<Device> accel::openOpenClDevice(const Description &Card) {
+  KeepSignalHandlers Handlers;
+  OpenCl Cl = openApi(true);
+  return std::make_unique<OpenClDevice>(Cl,
+                                        findDevices(Cl, true).at(Card.Index));
 }

@@ -1,44 +1,59 @@
-//===- Engine.h - A started device and its pooled resources ---------------===//
+//===- Engine.h - One thread's queues and memory on a card ----------------===//
 
 #ifndef ACCEL_DISPATCH_ENGINE_H
 #define ACCEL_DISPATCH_ENGINE_H
 
-#include "Core/Statistics.h"
-#include "Dispatch/TilePlan.h"
-#include "Dispatch/Workers.h"
+#include "Dispatch/Job.h"
+#include "Residency/Migrator.h"
 
 namespace accel {
 
-/// The rate at which a process on \p Cpus is expected to pack.
-double expectedPackRate(const cpu_set_t &Cpus);
+/// The memory that a card's engines may have between them.
+struct MemoryPool {
+  int64_t Cap;
+  /// Whether the user has set the cap, and so has left room for the program.
+  bool IsUsers;
+  std::atomic<int64_t> Used = 0;
 
-/// Device memory and pinned memory grow to the largest call so far, and are
-/// kept. One thread at a time may use an engine.
+  bool take(int64_t Bytes);
+};
+
+/// The arena and pinned memory grow to the largest call so far, and are kept.
+/// One thread at a time may use an engine, after entering its device.
 class Engine {
 public:
-  /// How far a call got. It is up to date when run() throws.
-  struct Progress {
-    TilePlan Plan;
-    size_t Committed = 0;
-  };
+  enum Outcome { Ready, NoRoom, Crowded };
 
-  Engine(std::unique_ptr<Device> Started, std::optional<MemoryCap> Limit);
+  Engine(std::unique_ptr<Device> Started, MemoryPool &Pool,
+         const Profile &Rates);
 
-  const Device::Description &description() const { return Dev->description(); }
-  const Profile &rates() const { return Rates; }
-  int64_t memoryCap() const { return Cap; }
+  /// Plans \p P, and finds it memory. Unless \p IsAlone on its card, the engine
+  /// says Crowded rather than make do with less, so that tiling does not depend
+  /// on what other threads are doing. Throws DeviceError.
+  Outcome prepare(Part &P, Migrator &Pages, bool IsAlone);
 
-  /// Returns false, with nothing done, if memory is short. Throws DeviceError.
-  bool run(const Call &C, Progress &Done, Statistics &Stats);
+  /// Gives back all device memory.
+  void strip();
+
+  Device &device() const { return *Dev; }
+  std::byte *pinned() const { return Pinned; }
+  int64_t slotBytes() const { return SlotBytes; }
 
 private:
-  std::optional<TilePlan> planAndReserve(const Call &C);
+  bool prepareToKeep(Part &P, Migrator &Pages);
+  Outcome preparePlain(Part &P, bool IsAlone);
+  int64_t roomForArena();
+  int64_t roomForMirrors();
+  std::optional<Buffer> takeForMirror(int64_t Bytes);
+  void dropArena();
+  bool reserveArena(int64_t Bytes);
   bool reservePinned(int64_t Bytes);
 
   std::unique_ptr<Device> Dev;
-  Workers Threads;
-  Profile Rates;
-  int64_t Cap;
+  MemoryPool &Pool;
+  const Profile &Rates;
+  Mirrors Cache;
+  uint64_t Calls = 0;
   int64_t ArenaBytes = 0;
   std::byte *Pinned = nullptr;
   int64_t SlotBytes = 0;

@@ -1,6 +1,7 @@
 //===- Entry.cpp - The runtime's exported functions -----------------------===//
 
 #include "Dispatch/Runtime.h"
+#include "Residency/Proofs.h"
 
 #include <bit>
 
@@ -25,20 +26,27 @@ template <class T> static void update(T &Field, T Value) {
     Shared.store(Value, std::memory_order_release);
 }
 
+/// They are not Seen if the thunk is from a later release.
+static Notes notesOn(abi::ThunkV1 &T) {
+  auto Known = std::bit_cast<Notes>(std::atomic_ref(T.Notes).load());
+  if (Known.Seen)
+    return Known;
+  if (std::optional<BlasSymbol> Symbol = parseBlasSymbol(T.Symbol)) {
+    Known = {*Symbol, Symbol->spelling().IntegerBits, true};
+    update(T.Notes, std::bit_cast<uint32_t>(Known));
+  }
+  return Known;
+}
+
 /// Has \p Serve deal with a call, and brings its thunk up to date. \p Whole is
 /// the same thunk, unless that has only the first version's fields.
 template <class Function>
 static uint64_t dispatch(abi::ThunkV1 &T, abi::Thunk *Whole,
                          const abi::Frame &Frame, Function Serve) {
-  auto Known = std::bit_cast<Notes>(std::atomic_ref(T.Notes).load());
+  Notes Known = notesOn(T);
   if (!Known.Seen) {
-    std::optional<BlasSymbol> Symbol = parseBlasSymbol(T.Symbol);
-    if (!Symbol) { // The thunk is from a later release.
-      update(T.Limit, abi::NoLimit);
-      return 0;
-    }
-    Known = {*Symbol, Symbol->spelling().IntegerBits, true};
-    update(T.Notes, std::bit_cast<uint32_t>(Known));
+    update(T.Limit, abi::NoLimit);
+    return 0;
   }
 
   Runtime &Process = Runtime::get();
@@ -65,6 +73,7 @@ extern "C" {
 abi::DispatchV1 accel_dispatch_v1;
 abi::Dispatch accel_dispatch_v2;
 abi::DispatchBatch accel_dispatch_batch_v1;
+abi::Vouch accel_vouch_v1;
 }
 #pragma GCC visibility pop
 
@@ -82,4 +91,11 @@ uint64_t accel_dispatch_batch_v1(abi::Thunk *T, const abi::Frame *First,
     Wanted.Members = Members;
     return Process.serveBatch(Wanted);
   });
+}
+
+uint64_t accel_vouch_v1(abi::Thunk *Site, const abi::Thunk *Previous,
+                        uint64_t Ticket, uint32_t Ages) {
+  // From now on the site vouches before every call, so no proof is left over.
+  return Proofs::get().vouch(notesOn(*Site).Seen ? Site : nullptr, Previous,
+                             Ticket, Ages);
 }

@@ -1,18 +1,41 @@
-//===- Offloader.cpp - The life of the process's device -------------------===//
+//===- Offloader.cpp - The life of the process's cards --------------------===//
 
 #include "Dispatch/Offloader.h"
 
+#include "Core/Json.h"
 #include "Core/Message.h"
 #include "Dispatch/Caller.h"
+#include "Dispatch/Execution.h"
 
 #include <cstdlib>
-#include <utility>
 
 using namespace accel;
 
-/// When to stop waiting for a lock that may never be released.
-static auto afterPatience() {
-  return std::chrono::system_clock::now() + std::chrono::seconds(10);
+std::pair<std::vector<Description>, int>
+accel::chooseCards(std::vector<Description> Found, const Options &Opts,
+                   const Rank &Self) {
+  std::vector<Description> Named;
+  for (int Index : Opts.Devices)
+    if (size_t(Index) < Found.size())
+      Named.push_back(Found[Index]);
+  if (Named.size() < Opts.Devices.size())
+    warn(format("ACCEL_DEVICES names a device that is not there; this process "
+                "sees %zu, numbered from 0",
+                Found.size()));
+  if (!Named.empty())
+    Found = std::move(Named);
+
+  // The node's ranks are dealt to the cards, or the cards to the ranks. Where
+  // the launcher has bound each rank to its own, that has been done.
+  int Visible = int(Found.size());
+  int Hands = Self.BoundCards > Visible || Self.HasOwnCards
+                  ? 1
+                  : std::min(Self.LocalCount, Visible);
+  std::vector<Description> Own;
+  for (int I = Self.Local % Hands; I < Visible && Own.size() < MaxCards;
+       I += Hands)
+    Own.push_back(Found[I]);
+  return {Own, Self.sharers(Visible)};
 }
 
 void Offloader::complain(const DeviceError &Error) {
@@ -31,24 +54,11 @@ void Offloader::giveUp(const DeviceError &Error) {
   Loss.compare_exchange_strong(None, int(Error.Why));
 }
 
-/// Runs \p Work with the device to itself, and turns its errors into refusals.
-template <class Function> Refusal Offloader::exclusively(Function Work) {
+/// Runs \p Work, which may call a vendor, and turns its errors into refusals.
+template <class Function> Refusal Offloader::guarded(Function Work) {
   if (loss())
     return loss();
   Touched = true;
-  std::unique_lock Lock(Mutex, std::defer_lock);
-  if (!Opts.isForced() && !Opts.RequireDevice)
-    Lock.try_lock(); // Left to choose, a thread does better to compute than
-                     // queue.
-  else if (Started)
-    Lock.lock();
-  else // In a constructor, this thread holds the lock that start-up needs.
-    Lock.try_lock_until(afterPatience());
-  if (!Lock)
-    return Reason::Busy;
-  if (loss())
-    return loss();
-
   Refusal Result = Reason::NoMemory;
   runWithAmpleStack([&] {
     try {
@@ -57,52 +67,163 @@ template <class Function> Refusal Offloader::exclusively(Function Work) {
       giveUp(Error);
       Result = Error.Why;
     } catch (const std::bad_alloc &) {
-      // Work may be in flight, so the device cannot be used again.
       Loss = int(Reason::NoMemory);
     }
   });
   return Result;
 }
 
-Refusal Offloader::start() {
-  if (Started)
-    return loss();
-  return exclusively([&]() -> Refusal {
-    if (Started)
-      return std::nullopt;
+Profile Offloader::ratesOf(const Profile &Card, int Sharers) const {
+  double Packers = Workers::countFor(Here.Cores);
+  return Here.Saved ? asSeenBy(Here.Saved->Card, Packers / Here.Saved->Threads,
+                               Sharers)
+                    : asSeenBy(Card, Packers, Sharers);
+}
+
+bool Offloader::isAnyStarted() const {
+  return std::ranges::any_of(cards(), &Card::isStarted);
+}
+
+std::vector<CardFacts> Offloader::facts() const {
+  // Loading the libraries is about half of it, and is done once.
+  double StartUp = (Here.Saved ? Here.Saved->StartUp : StartUpSeconds) /
+                   (isAnyStarted() ? 2 : 1);
+  std::vector<CardFacts> Result;
+  for (const Card *Each : cards())
+    Result.push_back({Each->Rates, Each->memory(),
+                      Each->isStarted() ? 0 : StartUp, Each->Pages.isUsable(),
+                      Each->IsUsable});
+  if (Result.empty()) // Nodes seldom have more than four.
+    Result.push_back({ratesOf({}, int(divideCeil(Here.Self.LocalCount, 4))),
+                      INT64_MAX, StartUp});
+  return Result;
+}
+
+Refusal Offloader::survey() {
+  return guarded([&]() -> Refusal {
+    std::unique_lock Lock(Surveying, std::defer_lock);
+    if (!(mayWait() ? Lock.try_lock_until(afterPatience()) : Lock.try_lock()))
+      return Reason::Busy;
+    if (isSurveyed() || loss())
+      return loss();
     watchForExit();
-    auto *New = new Engine(openDevice(Opts.Wanted), Opts.DeviceMemory);
-    Stats.Device.publish({New->description().Index, New->description().Name});
-    Started = New;
+    auto [Own, Sharers] =
+        chooseCards(listDevices(Opts.Wanted), Opts, Here.Self);
     watchForExit();
+    if (Here.Saved && Here.Saved->QuotedDevice != json::quote(Own.front().Name))
+      warn("ACCEL_PROFILE was measured on " + Here.Saved->QuotedDevice +
+           ", and this is " + Own.front().Name + "; run accel bench here");
+    if (!CanFingerprint && Opts.Residency == ResidencyMode::Always)
+      warn("ACCEL_RESIDENCY has no effect, since accel was built "
+           "without xxHash");
+
+    Threads = new Workers(processAffinity(), Workers::countFor(Here.Cores));
+    for (size_t I = 0; I < Own.size(); ++I) {
+      auto Total = double(Own[I].TotalMemory);
+      double Cap = Opts.DeviceMemory ? Opts.DeviceMemory->bytesOf(Total)
+                   // Each rank's context takes some hundreds of megabytes too.
+                   : Sharers > 1 ? Total / Sharers * 0.7
+                                 : Total;
+      Cards[I] = new Card(Own[I], ratesOf(Own[I].Rates, Sharers),
+                          int64_t(std::min(Cap, Total)),
+                          Opts.DeviceMemory.has_value());
+    }
+    CardCount = Own.size();
     return std::nullopt;
   });
 }
 
-Refusal Offloader::run(const Call &C, Engine::Progress &Done) {
-  return exclusively([&]() -> Refusal {
-    Engine &E = *Started;
-    if (isDouble(C.Element) && !E.description().HasDouble) {
-      complain({Reason::Unsupported, E.description().Name +
-                                         " has no double precision; only the s "
-                                         "and c routines can use it"});
-      return Reason::Unsupported;
-    }
-    if (E.run(C, Done, Stats)) {
-      if (!std::exchange(HasRun[C.routine()], true))
-        watchForExit();
+Refusal Offloader::start(size_t Index) {
+  Card &Wanted = *Cards[Index];
+  if (Wanted.isStarted())
+    return loss();
+  return guarded([&]() -> Refusal {
+    try {
+      if (!Wanted.lease(/*IsAlone=*/false, mayWait()).Own)
+        return Reason::Busy;
+    } catch (const DeviceError &Error) {
+      FirstRefusal.publish(Error);
+      Wanted.IsUsable = false;
+      if (std::ranges::none_of(cards(),
+                               [](Card *C) { return C->IsUsable.load(); }))
+        throw DeviceError(*FirstRefusal.get());
+      if (!Opts.Devices.empty())
+        warn(format("device %d is left out: %s", Wanted.About.Index,
+                    Error.Message.c_str()));
       return std::nullopt;
     }
-    if (C.Count > 1) // Its members will be offered one by one.
-      return Reason::NoMemory;
+    watchForExit();
+    Stats.ByDevice[Index].Name.publish({Wanted.About.Index, Wanted.About.Name});
+    return std::nullopt;
+  });
+}
+
+void Offloader::account(const Job &Work, bool IsComplete) {
+  for (const Part &P : Work.Parts) {
+    Stats.ByDevice[P.Card].Calls += IsComplete ? P.C.Count : 0;
+    Stats.BytesToDevice += P.Uploaded;
+    Stats.BytesFromDevice += P.Downloaded;
+    for (const Savings &S : P.Saved) {
+      Stats.Proved.add(S.Proved);
+      Stats.Fingerprinted.add(S.Fingerprinted);
+      Stats.InPlace.add(S.InPlace);
+      Stats.BytesHashed += S.Hashed;
+    }
+  }
+}
+
+Refusal Offloader::attempt(Job &Work, bool IsAlone, Engine::Outcome &Result) {
+  // Parts are in the order of their cards, so threads cannot deadlock here.
+  // Left to choose, a thread does better to compute than to queue.
+  std::vector<Card::Lease> Leases;
+  for (const Part &P : Work.Parts) {
+    if (!Leases.emplace_back(Cards[P.Card]->lease(IsAlone, mayWait())).Own)
+      return Reason::Busy;
+    if (Leases.back().IsNew)
+      watchForExit();
+  }
+  if (loss())
+    return loss();
+  // While the lanes are still held: after a failure, work may be in flight and
+  // mirrors half written, so no other thread may get to them.
+  return guarded([&]() -> Refusal {
+    Result = execute(Work, cards(), Leases, IsAlone, *Threads, Timeline);
+    if (Result == Engine::Ready &&
+        !HasRun[Work.Parts.front().C.routine()].exchange(true))
+      watchForExit();
+    return std::nullopt;
+  });
+}
+
+Refusal Offloader::run(Job &Work) {
+  const Call &C = Work.Parts.front().C;
+  for (const Part &P : Work.Parts) {
+    if (const Description &About = Cards[P.Card]->About;
+        isDouble(C.Element) && !About.HasDouble) {
+      complain({Reason::Unsupported, About.Name +
+                                         " has no double precision; only "
+                                         "the s and c routines can use it"});
+      return Reason::Unsupported;
+    }
+  }
+
+  Engine::Outcome Result = Engine::NoRoom;
+  Refusal Why = guarded([&] {
+    Refusal First = attempt(Work, /*IsAlone=*/false, Result);
+    return !First && Result == Engine::Crowded ? attempt(Work, true, Result)
+                                               : First;
+  });
+  account(Work, !Why && Result == Engine::Ready);
+  if (Why || Result == Engine::Ready)
+    return Why;
+  if (C.Count == 1) // A batch's members will be offered one by one.
     complain({Reason::NoMemory,
               format("%s of %ld x %ld x %ld does not fit in the device and "
                      "pinned memory that can be had; %s",
                      Routines[C.routine()].Name.data(), C.M, C.N, C.K,
                      Opts.DeviceMemory ? "raise ACCEL_DEVICE_MEMORY"
                                        : "run fewer processes on the GPU")});
-    return Reason::NoMemory;
-  });
+  return Reason::NoMemory;
 }
 
 /// Exit handlers run newest first, and cuBLAS registers its own when it loads
@@ -114,17 +235,19 @@ void Offloader::watchForExit() {
   std::atexit([] { Self->beforeExit(); });
 }
 
+/// Lets other threads' calls end before the vendor's library is torn down.
 void Offloader::beforeExit() {
   int None = -1;
-  // Let another thread's call end before the vendor's library is torn down. It
-  // may be this thread's own, if a signal handler called exit, so not for ever.
-  if (Loss.compare_exchange_strong(None, int(Reason::Exiting)) &&
-      Mutex.try_lock_until(afterPatience()))
-    Mutex.unlock();
+  if (!Loss.compare_exchange_strong(None, int(Reason::Exiting)))
+    return;
+  if (Surveying.try_lock_until(afterPatience()))
+    Surveying.unlock();
+  for (Card *Each : cards())
+    Each->drain();
 }
 
 void Offloader::afterForkInChild() {
-  // The mutex may be held by a thread that the child does not have.
+  // A lock may be held by a thread that the child does not have.
   if (Touched && !loss())
     Loss = int(Reason::Forked);
 }

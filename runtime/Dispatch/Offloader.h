@@ -1,19 +1,35 @@
-//===- Offloader.h - The life of the process's device ---------------------===//
+//===- Offloader.h - The life of the process's cards ----------------------===//
 
 #ifndef ACCEL_DISPATCH_OFFLOADER_H
 #define ACCEL_DISPATCH_OFFLOADER_H
 
-#include "Dispatch/Engine.h"
-#include "Dispatch/Policy.h"
+#include "Core/SavedProfile.h"
+#include "Core/Statistics.h"
+#include "Core/Trace.h"
+#include "Dispatch/Card.h"
 
 namespace accel {
 
-/// Starts the device when it is first wanted, lends it to one thread at a time,
-/// and gives it up for good after a fault, a fork or the start of exit.
+/// What the cards have to be shared with.
+struct Surroundings {
+  Rank Self;
+  int Cores;
+  std::optional<SavedProfile> Saved;
+};
+
+/// The cards of \p Found that are this process's, and how many ranks share
+/// each.
+std::pair<std::vector<Description>, int>
+chooseCards(std::vector<Description> Found, const Options &Opts,
+            const Rank &Self);
+
+/// Finds the cards when one is first wanted, starts each when it is, and gives
+/// them all up for good after a fault, a fork or the start of exit.
 class Offloader {
 public:
-  Offloader(const Options &Opts, Statistics &Stats)
-      : Opts(Opts), Stats(Stats) {}
+  Offloader(const Options &Opts, const Surroundings &Here, Statistics &Stats,
+            Trace &Timeline)
+      : Opts(Opts), Here(Here), Stats(Stats), Timeline(Timeline) {}
 
   /// Why there will never again be a device, if that is so.
   Refusal loss() const {
@@ -21,13 +37,22 @@ public:
     return Why < 0 ? Refusal() : Reason(Why);
   }
 
-  /// The engine, once the device has been started.
-  const Engine *engine() const { return Started; }
+  /// Until the survey, there is taken to be one middling card.
+  std::vector<CardFacts> facts() const;
+  bool isSurveyed() const { return CardCount > 0; }
+  bool isStarted(size_t Index) const { return Cards[Index]->isStarted(); }
+  const Description &description(size_t Index) const {
+    return Cards[Index]->About;
+  }
+  bool isAnyStarted() const;
+  Refusal survey();
 
-  Refusal start();
+  /// A card that will not start becomes unusable, which is a refusal only if it
+  /// was the last.
+  Refusal start(size_t Index);
 
-  /// On refusal, \p Done says what is left for the host.
-  Refusal run(const Call &C, Engine::Progress &Done);
+  /// On refusal, \p Work says what is left for the host.
+  Refusal run(Job &Work);
 
   void giveUp(const DeviceError &Error);
 
@@ -37,20 +62,29 @@ public:
   void afterForkInChild();
 
 private:
-  template <class Function> Refusal exclusively(Function Work);
+  template <class Function> Refusal guarded(Function Work);
+  Profile ratesOf(const Profile &Card, int Sharers) const;
+  bool mayWait() const { return Opts.isForced() || Opts.RequireDevice; }
+  std::span<Card *const> cards() const { return {Cards.data(), CardCount}; }
+  Refusal attempt(Job &Work, bool IsAlone, Engine::Outcome &Result);
+  void account(const Job &Work, bool IsComplete);
   void watchForExit();
   void beforeExit();
 
   const Options &Opts;
+  const Surroundings &Here;
   Statistics &Stats;
-  std::timed_mutex Mutex;
-  std::array<bool, Routines.size()> HasRun{};
-  /// Set before Mutex is first taken, so a child that sees it clear is safe.
+  Trace &Timeline;
+  std::timed_mutex Surveying;
+  std::array<Card *, MaxCards> Cards{};
+  std::atomic<size_t> CardCount = 0;
+  Workers *Threads = nullptr;
+  std::array<std::atomic<bool>, Routines.size()> HasRun{};
+  /// Set before any lock is first taken, so a child that sees it clear is safe.
   std::atomic<bool> Touched = false;
   std::atomic<int> Loss = -1;
   std::atomic<bool> Warned = false;
-  /// Never destroyed: vendors' libraries cannot be called at exit.
-  std::atomic<Engine *> Started = nullptr;
+  Published<DeviceError> FirstRefusal;
 };
 
 } // namespace accel

@@ -62,7 +62,7 @@ void Packer::forEachRun(const Transfer &T, Function Move) {
       });
 }
 
-void Packer::pack(const Transfer &T, std::byte *Slot) {
+std::span<const Transfer> Packer::pack(const Transfer &T, std::byte *Slot) {
   forEachRun(T, [&](const Run &R) {
     std::byte *To = Slot + R.Staged;
     streamCopy(To + R.Referenced.Begin, R.Caller, R.Referenced.size(),
@@ -75,6 +75,7 @@ void Packer::pack(const Transfer &T, std::byte *Slot) {
     if (R.Imaginary >= 0)
       std::memset(To + R.Imaginary, 0, sizeOfReal(C.Element));
   });
+  return {&T, 1};
 }
 
 void Packer::unpack(const Transfer &T, const std::byte *Slot) {

@@ -14,7 +14,7 @@ class Packer final : public Stager {
 public:
   Packer(const Call &C, Workers &Threads) : C(C), Threads(Threads) {}
 
-  void pack(const Transfer &T, std::byte *Slot) override;
+  std::span<const Transfer> pack(const Transfer &T, std::byte *Slot) override;
   void unpack(const Transfer &T, const std::byte *Slot) override;
 
 private:

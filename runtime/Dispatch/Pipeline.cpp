@@ -30,10 +30,14 @@ static Event kernelsDone(size_t Count) {
   return Event(Pipeline::Slots + (Count - 1) % 128);
 }
 
-Copy Pipeline::copyOf(const Transfer &T, Event Slot) const {
-  Copy C{Pinned + size_t(Slot) * SlotBytes, T.StagingLd * ElementBytes,
-         T.OnDevice.Offset * ElementBytes,  T.OnDevice.Ld * ElementBytes,
-         T.Area.Rows.size() * ElementBytes, size_t(T.Area.Columns.size())};
+Copy Pipeline::copyOf(const Transfer &T, std::byte *Staged) const {
+  Copy C{Staged,
+         T.StagingLd * ElementBytes,
+         T.OnDevice.Offset * ElementBytes,
+         T.OnDevice.Ld * ElementBytes,
+         T.Area.Rows.size() * ElementBytes,
+         size_t(T.Area.Columns.size()),
+         T.OnDevice.In};
   if (T.StagingLd == T.OnDevice.Ld) {
     C.Width = C.HostPitch = C.DevicePitch = T.stagedElements() * ElementBytes;
     C.Count = 1;
@@ -42,14 +46,21 @@ Copy Pipeline::copyOf(const Transfer &T, Event Slot) const {
 }
 
 void Pipeline::startUpload(const Transfer &T, size_t AfterKernels) {
-  Event Slot = uploadSlot(Uploads++);
-  Copy C = copyOf(T, Slot);
-  Host.pack(T, C.Host);
+  Event Slot = uploadSlot(Uploads);
+  std::byte *Staged = memoryOf(Slot);
+  std::span<const Transfer> Pieces = Host.pack(T, Staged);
+  if (Pieces.empty())
+    return;
+  ++Uploads;
   if (AfterKernels)
     Dev.waitFor(Queue::Upload, kernelsDone(AfterKernels));
-  Dev.upload(C);
+  for (const Transfer &Piece : Pieces) {
+    Copy C = copyOf(Piece, Staged);
+    Dev.upload(C);
+    BytesUploaded += C.Width * C.Count;
+    Staged += Piece.stagedElements() * ElementBytes;
+  }
   Dev.record(Queue::Upload, Slot);
-  BytesUploaded += C.Width * C.Count;
 }
 
 void Pipeline::startKernel(const Kernel &K) {
@@ -88,7 +99,7 @@ bool Pipeline::startDownload() {
   if (Next.AfterKernels > Kernels)
     return false;
   Event Slot = downloadSlot(Downloads++);
-  Copy C = copyOf(Next, Slot);
+  Copy C = copyOf(Next, memoryOf(Slot));
   Dev.waitFor(Queue::Download, kernelsDone(Next.AfterKernels));
   Dev.download(C);
   Dev.record(Queue::Download, Slot);
@@ -101,9 +112,17 @@ bool Pipeline::commit() {
   if (Committed == Downloads || !Dev.isDone(Slot))
     return false;
   const Commit &Next = Plan.Commits[Committed];
-  Host.unpack(Next, copyOf(Next, Slot).Host);
+  Host.unpack(Next, memoryOf(Slot));
   ++Committed;
   return true;
+}
+
+/// No device can wait for the first of two events.
+static void pause(unsigned Attempt) {
+  if (Attempt < 1000)
+    std::this_thread::yield();
+  else
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
 }
 
 void Pipeline::waitForProgress(unsigned Attempt) {
@@ -111,18 +130,33 @@ void Pipeline::waitForProgress(unsigned Attempt) {
     Dev.finish(uploadSlot(Uploads));
   else if (!canStartStep())
     Dev.finish(downloadSlot(Committed));
-  else if (Attempt < 1000) // No device can wait for the first of two events.
-    std::this_thread::yield();
   else
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
+    pause(Attempt);
 }
 
-void Pipeline::run() {
-  // Feeding the device comes before unpacking, which nothing waits for yet.
-  for (unsigned Idle = 0; Committed < Plan.Commits.size();) {
-    if (startDownload() || startStep() || commit())
+void Pipeline::runTogether(std::span<Pipeline *const> All, bool InOrder) {
+  for (unsigned Idle = 0;;) {
+    Pipeline *Last = nullptr;
+    size_t Running = 0;
+    bool Moved = false;
+    for (Pipeline *P : All) {
+      if (P->isDone())
+        continue;
+      if (All.size() > 1)
+        P->Dev.select();
+      // Feeding the device comes before unpacking, which nothing waits for yet.
+      Moved |= P->startDownload() || P->startStep() ||
+               (!(InOrder && Running) && P->commit());
+      Last = P;
+      ++Running;
+    }
+    if (!Last)
+      return;
+    if (Moved)
       Idle = 0;
+    else if (Running == 1)
+      Last->waitForProgress(Idle++);
     else
-      waitForProgress(Idle++);
+      pause(Idle++);
   }
 }

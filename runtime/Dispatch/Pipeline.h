@@ -11,7 +11,10 @@ namespace accel {
 class Stager {
 public:
   virtual ~Stager() = default;
-  virtual void pack(const Transfer &T, std::byte *Slot) = 0;
+  /// Returns the pieces of \p T that have to be uploaded, which it has put into
+  /// the slot one after the other.
+  virtual std::span<const Transfer> pack(const Transfer &T,
+                                         std::byte *Slot) = 0;
   virtual void unpack(const Transfer &T, const std::byte *Slot) = 0;
 };
 
@@ -22,19 +25,24 @@ public:
   static constexpr size_t Slots = 2 * SlotsPerRing;
 
   /// \p Pinned holds Slots slots of \p SlotBytes each.
-  Pipeline(Device &Dev, Stager &Host, const TilePlan &Plan, Type Element,
+  Pipeline(Queues &Dev, Stager &Host, const TilePlan &Plan, Type Element,
            std::byte *Pinned, size_t SlotBytes)
       : Dev(Dev), Host(Host), Plan(Plan), ElementBytes(sizeOf(Element)),
         Pinned(Pinned), SlotBytes(SlotBytes) {}
 
   /// If this throws, exactly committed() commits have reached the caller.
-  void run();
+  void run() { runTogether(std::array{this}, false); }
+
+  /// Runs pipelines on different devices. With \p InOrder, none commits
+  /// anything before those ahead of it are done.
+  static void runTogether(std::span<Pipeline *const> All, bool InOrder);
 
   size_t committed() const { return Committed; }
   uint64_t bytesUploaded() const { return BytesUploaded; }
   uint64_t bytesDownloaded() const { return BytesDownloaded; }
 
 private:
+  bool isDone() const { return Committed == Plan.Commits.size(); }
   bool startDownload();
   bool startStep();
   void startUpload(const Transfer &T, size_t AfterKernels);
@@ -42,9 +50,12 @@ private:
   bool commit();
   void waitForProgress(unsigned Attempt);
   bool canStartStep() const;
-  Copy copyOf(const Transfer &T, Event Slot) const;
+  std::byte *memoryOf(Event Slot) const {
+    return Pinned + size_t(Slot) * SlotBytes;
+  }
+  Copy copyOf(const Transfer &T, std::byte *Staged) const;
 
-  Device &Dev;
+  Queues &Dev;
   Stager &Host;
   const TilePlan &Plan;
   const size_t ElementBytes;

@@ -36,8 +36,9 @@ static std::vector<Rect> missingParts(Rect Wanted,
   return Missing;
 }
 
-PlanBuilder::PlanBuilder(const Operation &Whole, const Blocking &Blocks)
-    : Whole(Whole) {
+PlanBuilder::PlanBuilder(const Operation &Whole, const Blocking &Blocks,
+                         const Layout &Where)
+    : Where(Where), Whole(Whole) {
   int64_t Offset = 0;
   // CLBlast's trmm and trsm copy the arena from its start to their output's
   // end.
@@ -48,6 +49,12 @@ PlanBuilder::PlanBuilder(const Operation &Whole, const Blocking &Blocks)
       W.Offset = std::exchange(Offset, Offset + Room.Elements);
     if (Room.isWhole())
       map(Op, Whole.shape(Op).bounds());
+    if (auto [Kind, At] = Where.Homes[Op]; Kind != Home::Arena) {
+      Window &W = Windows[Op].front();
+      W = {At.In, At.Offset, W.Area, At.Ld, {}};
+      if (Kind == Home::InPlace)
+        W.Present = {W.Area};
+    }
   }
   Plan.ArenaBytes = Offset * sizeOf(Whole.Element);
 }
@@ -55,7 +62,7 @@ PlanBuilder::PlanBuilder(const Operation &Whole, const Blocking &Blocks)
 View PlanBuilder::Window::viewOf(Rect R) const {
   return {Offset + (R.Columns.Begin - Area.Columns.Begin) * Ld + R.Rows.Begin -
               Area.Rows.Begin,
-          Ld};
+          Ld, 0, In};
 }
 
 PlanBuilder::Window &PlanBuilder::windowFor(Operand Op, Rect Area) {
@@ -81,8 +88,10 @@ std::vector<Transfer> PlanBuilder::transfersOf(Operand Op, const Window &W,
   int64_t Height = std::min(
       Area.Rows.size(), WholeRows ? Capacity / Area.Columns.size() : Capacity);
   // A little padding is cheaper to send than a strided copy is to make.
+  // But between the columns of a mirror lie other matrices.
+  int64_t Padding = W.In == Buffer::Arena ? Height / 16 : 0;
   bool Contiguous = Height == W.Area.Rows.size() && !WholeRows &&
-                    W.Ld <= std::min(Height + Height / 16, Capacity);
+                    W.Ld <= std::min(Height + Padding, Capacity);
   int64_t Width = Capacity / (Contiguous ? W.Ld : Height);
 
   // Narrow strips follow a diagonal, and so leave the other triangle behind.
@@ -113,7 +122,12 @@ View PlanBuilder::use(Operand Op, Rect Area, bool IsRead) {
   if (Area.empty())
     return {};
   Window &W = windowFor(Op, Area);
-  for (Rect Part : missingParts(Area, W.Present)) {
+  // A cell that a transfer cuts in two gets no fingerprint.
+  Rect Wanted = Area;
+  if (Where.Homes[Op].Kind == Home::Mirrored &&
+      (Op != OpC || Whole.readsOutput()))
+    Wanted.Rows = W.Area.Rows;
+  for (Rect Part : missingParts(Wanted, W.Present)) {
     if (IsRead)
       for (const Transfer &T : transfersOf(Op, W, Part, /*WholeRows=*/false))
         add({T, std::exchange(AwaitedKernels, 0)});

@@ -33,7 +33,10 @@ std::vector<Range> cut(Range R, int64_t Size, bool Backwards = false);
 
 class PlanBuilder {
 public:
-  PlanBuilder(const Operation &Whole, const Blocking &Blocks);
+  PlanBuilder(const Operation &Whole, const Blocking &Blocks,
+              const Layout &Where);
+
+  const Layout &Where;
 
   /// Gives \p Area of \p Op a device buffer, unless one covers it already. The
   /// buffer that has been idle longest is reused.
@@ -53,6 +56,7 @@ public:
 private:
   /// A device buffer, and the part of an operand that it stands for.
   struct Window {
+    Buffer In = Buffer::Arena;
     int64_t Offset = 0;
     Rect Area;
     int64_t Ld = 0;

@@ -38,6 +38,14 @@ static std::vector<Rect> growSquare(Rect C, int64_t Edge) {
   return Strips;
 }
 
+/// A mirrored result has to come back in whole columns.
+static std::vector<Rect> panelsOf(Rect C, int64_t Edge) {
+  std::vector<Rect> Panels;
+  for (Range Columns : cut(C.Columns, Edge))
+    Panels.push_back({C.Rows, Columns});
+  return Panels;
+}
+
 void accel::planGemm(PlanBuilder &Builder, const Operation &Op,
                      const Blocking &Blocks, const Timing &Times) {
   auto OfA = [&](Rect C, Range K) {
@@ -50,7 +58,8 @@ void accel::planGemm(PlanBuilder &Builder, const Operation &Op,
     Builder.gemm(Op.Alpha, OfA(C, K), OfB(C, K), K.Begin == 0 ? Op.Beta : 1.0,
                  C);
   };
-  int64_t Edge = Times.grain(std::max(Op.M, Op.N));
+  bool IsMirrored = Builder.Where.Homes[OpC].Kind == Home::Mirrored;
+  int64_t Edge = Times.grain(IsMirrored ? Op.N : std::max(Op.M, Op.N));
   int64_t Leading = Times.leadingDepth(Op.K);
 
   for (Range Columns : cut({0, Op.N}, Blocks.N)) {
@@ -65,7 +74,7 @@ void accel::planGemm(PlanBuilder &Builder, const Operation &Op,
           Multiply(C, Slice);
         if (Turn == K.End)
           continue;
-        for (Rect Strip : growSquare(C, Edge)) {
+        for (Rect Strip : (IsMirrored ? panelsOf : growSquare)(C, Edge)) {
           Multiply(Strip, {Turn, K.End});
           Builder.commit(Strip);
         }

@@ -42,7 +42,8 @@ void accel::planRankUpdate(PlanBuilder &Builder, const Operation &Op,
   bool Backwards = Op.Triangle == Uplo::Upper;
   int64_t Leading = Times.leadingDepth(Op.K);
 
-  for (Range Held : cut({0, Op.N}, Blocks.N, Backwards)) {
+  for (Range Held : cut(Builder.Where.Columns.value_or(Range{0, Op.N}),
+                        Blocks.N, Backwards)) {
     Builder.map(OpC, {rowsOf(Op, Held), Held});
     for (Range K : cut({0, Op.K}, Blocks.K)) {
       for (Operand X : {OpA, OpB})

@@ -1,12 +1,8 @@
-//===- Policy.cpp - Host or device ----------------------------------------===//
+//===- Policy.cpp - The rules that hold on every machine ------------------===//
 
 #include "Dispatch/Policy.h"
 
-#include "Dispatch/Blocking.h"
-#include "Dispatch/Timing.h"
 #include "Thunk/Abi.h"
-
-#include <cmath>
 
 using namespace accel;
 
@@ -42,38 +38,5 @@ Refusal accel::screen(const std::optional<Call> &C, size_t Routine,
     return Reason::Small;
   if (C->mayOverlap())
     return Reason::Overlap;
-  return std::nullopt;
-}
-
-double accel::hostWork(const Operation &Op) {
-  // A core does about five double-precision flops while it streams a byte.
-  double FlopsPerByte = isDouble(Op.Element) ? 5 : 10;
-  return Op.flops() + FlopsPerByte * (Op.bytesRead() + Op.bytes(OpC));
-}
-
-double accel::assumedHostRate(Type Element, int Cores) {
-  return (isDouble(Element) ? 60e9 : 120e9) * Cores;
-}
-
-double accel::deviceSeconds(const Operation &Op, const Outlook &Known) {
-  if (Op.Count > 1)
-    return Timing(Op, Known.Rates, Op.bytesRead()).total();
-  std::optional<Blocking> Blocks =
-      chooseBlocking(Op, Known.Rates, Known.DeviceMemory);
-  if (!Blocks)
-    return INFINITY;
-  return Timing(Op, Known.Rates, Blocks->UploadBytes).total() +
-         Blocks->Blocks * (Known.Rates.LaunchLatency + Known.Rates.CopyLatency);
-}
-
-Refusal accel::weigh(const Operation &Op, const Outlook &Known) {
-  // The model is rough, so a small predicted gain is not believed.
-  constexpr double Margin = 1.2;
-  double Saving =
-      hostWork(Op) / Known.HostRate - Margin * deviceSeconds(Op, Known);
-  if (Saving <= 0)
-    return Reason::NotFaster;
-  if (Saving < Known.UnpaidStartUp)
-    return Reason::StartUp;
   return std::nullopt;
 }

@@ -25,6 +25,10 @@ struct Request {
     return Host.arguments().decode(IntegerBits ? IntegerBits : 32, Members);
   }
 
+  bool isDecodedSafely() const {
+    return IntegerBits || Host.arguments().isWidthIrrelevant();
+  }
+
   abi::SmallGemm *kernel() const {
     return Thunk ? std::atomic_ref(Thunk->Small).load() : nullptr;
   }

@@ -11,7 +11,9 @@
 #include "Core/Message.h"
 #include "Core/WidthProbe.h"
 #include "Dispatch/Caller.h"
+#include "Dispatch/Policy.h"
 #include "Dispatch/Verifier.h"
+#include "Residency/Proofs.h"
 
 #include <deque>
 #include <sys/auxv.h>
@@ -19,17 +21,32 @@
 
 using namespace accel;
 
-static Options readOptions() {
+static Options readOptions(const char *const *Environment) {
   std::vector<std::string> Warnings;
-  Options Opts =
-      parseOptions(getauxval(AT_SECURE) ? nullptr : environ, Warnings);
+  Options Opts = parseOptions(Environment, Warnings);
   for (const std::string &Warning : Warnings)
     warn(Warning);
   return Opts;
 }
 
-Runtime::Runtime(Options Parsed)
-    : Opts(std::move(Parsed)), Counts(Opts), Device(Opts, Counts.Stats) {}
+static Surroundings lookAround(const Options &Opts,
+                               const char *const *Environment) {
+  Rank Self = readRank(Environment);
+  Surroundings Here{Self, usableCores(Self), std::nullopt};
+  if (std::string Problem; !Opts.Profile.empty())
+    if (!(Here.Saved = SavedProfile::read(Opts.Profile, Problem)))
+      warn("ignoring ACCEL_PROFILE=" + Opts.Profile + ": " + Problem);
+  return Here;
+}
+
+Runtime::Runtime(Options Parsed, const char *const *Environment)
+    : Opts(std::move(Parsed)), Here(lookAround(Opts, Environment)),
+      Counts(Opts, Here.Self),
+      Devices(Opts, Here, Counts.Stats, Counts.Timeline),
+      Model(Opts,
+            Here.Saved ? Here.Saved->Host.on(Here.Cores)
+                       : assumedHost(Here.Cores),
+            /*Learns=*/!Here.Saved) {}
 
 Runtime &Runtime::get() {
   // Unlike the guard of a static, pthread_once survives a fork in its midst.
@@ -37,9 +54,10 @@ Runtime &Runtime::get() {
   static Runtime *Instance;
   pthread_once(&Once, [] {
     CallerState Saved;
-    Instance = new Runtime(readOptions());
+    const char *const *Environment = getauxval(AT_SECURE) ? nullptr : environ;
+    Instance = new Runtime(readOptions(Environment), Environment);
     pthread_atfork(nullptr, nullptr, [] {
-      Instance->Device.afterForkInChild();
+      Instance->Devices.afterForkInChild();
       Instance->Counts.afterForkInChild();
     });
   });
@@ -49,87 +67,107 @@ Runtime &Runtime::get() {
 uint64_t Runtime::thunkLimit(size_t Routine) const {
   if (!Opts.Report.empty())
     return 0;
-  return Device.loss() ? abi::NoLimit : sizeLimit(Opts, Routine);
+  return Devices.loss() ? abi::NoLimit : sizeLimit(Opts, Routine);
 }
 
-Outlook Runtime::outlook(const Operation &Op) const {
-  Outlook Known{HostRates[Op.routine()], {}};
-  // No BLAS spreads a GEMM of a batch's usual size over its threads.
-  if (Op.Count > 1 && Op.M * Op.N * Op.K <= 64 * 64 * 64)
-    Known.HostRate = assumedHostRate(Op.Element, 1);
-  if (Known.HostRate == 0)
-    Known.HostRate = assumedHostRate(Op.Element, std::max(CPU_COUNT(&Cpus), 1));
-  if (const Engine *Started = Device.engine()) {
-    Known.Rates = Started->rates();
-    Known.DeviceMemory = Started->memoryCap();
-  } else {
-    Known.Rates.PackRate = expectedPackRate(Cpus);
-    Known.UnpaidStartUp = StartUpSeconds - Forgone;
-  }
-  return Known;
+/// Makes sure that the call has been decoded at its true integer width, which
+/// is done only before its matrices are touched.
+bool Runtime::findWidth(Request &Wanted, Case &Now) {
+  if (Wanted.isDecodedSafely())
+    return true;
+  int CallersErrno = errno;
+  Wanted.IntegerBits = probeIntegerBits(Wanted.Host, Now.C->member(0));
+  errno = CallersErrno;
+  Now.C = Wanted.decode();
+  return Wanted.IntegerBits != 0;
 }
 
-void Runtime::learn(const Operation &Op, double HostSeconds) {
+void Runtime::recall(Request &Wanted, Case &Now) {
+  if (Now.Past || !Wanted.isDecodedSafely())
+    return;
+  Now.Past = Operands.recall(*Now.C);
+  for (Operand Op : AllOperands)
+    (*Now.Past)[Op].IsProved = Proofs::get().covers(Op);
+}
+
+/// Asks the model, and starts the cards that it chooses. What that finds out
+/// about them may change its mind.
+Refusal Runtime::weigh(Request &Wanted, Case &Now) {
   CallerState Saved;
-  std::atomic<double> &Best = HostRates[Op.routine()];
-  Best = std::max(Best.load(), hostWork(Op) / std::max(HostSeconds, 1e-9));
-  if (!Device.engine())
-    Forgone += std::max(HostSeconds - deviceSeconds(Op, outlook(Op)), 0.0);
+  if (Devices.loss() == Reason::Forked)
+    Devices.complain(
+        {Reason::Forked,
+         "this process was forked after its parent had started the "
+         "device; start workers with exec or spawn"});
+  for (;;) {
+    std::vector<CardFacts> Cards = Devices.facts();
+    auto Usable = std::ranges::find_if(Cards, &CardFacts::IsUsable);
+    if (Devices.loss() || Usable == Cards.end())
+      return Devices.loss().value_or(Reason::Busy);
+    if (Model.caresForReuse(*Now.C, Cards))
+      recall(Wanted, Now);
+    Now.Made = Model.decide(*Now.C, Cards, Now.Past.value_or(Reuses()));
+    // A job that requires a device should learn early that it has none.
+    if (Now.Made->Why && (!Opts.RequireDevice || Devices.isAnyStarted()))
+      return Now.Made->Why;
+
+    if (!Devices.isSurveyed()) {
+      if (Refusal Why = Devices.survey())
+        return Why;
+      continue;
+    }
+    bool IsReady = !Now.Made->Why;
+    const Share First{size_t(Usable - Cards.begin()), {}};
+    for (const Share &S :
+         IsReady ? Now.Made->Where.shares() : std::span(&First, 1)) {
+      if (Refusal Why = Devices.start(S.Card))
+        return Why;
+      IsReady &= Devices.isStarted(S.Card);
+    }
+    if (IsReady)
+      return std::nullopt;
+  }
 }
 
-/// Decides where the call is to run, and starts the device if that is there.
-Refusal Runtime::place(const std::optional<Call> &C, size_t Routine) {
-  if (Refusal Why = screen(C, Routine, Opts); Why || !C)
+Refusal Runtime::place(Request &Wanted, Case &Now) try {
+  Now.C = Wanted.decode();
+  if (Refusal Why = screen(Now.C, Wanted.routine(), Opts))
     return Why;
   // Interval arithmetic relies on directed rounding, which no device honours.
   if (!Opts.isForced() && !roundsToNearest())
     return Reason::Rounding;
 
-  CallerState Saved;
-  if (Device.loss() == Reason::Forked)
-    Device.complain({Reason::Forked,
-                     "this process was forked after its parent had started the "
-                     "device; start workers with exec or spawn"});
-  // A job that requires a device should learn early that it has none.
-  bool Wanted = Opts.isForced() || Opts.RequireDevice || Device.loss();
-  if (!Wanted && !Device.engine())
-    if (Refusal Why = weigh(*C, outlook(*C)))
-      return Why;
-  if (Refusal Why = Device.start())
+  Refusal Why = weigh(Wanted, Now);
+  // History may be what tips a later call, so it is wanted before any leaves.
+  bool IsWanted = !Why || (Now.Made && Why == Now.Made->Why && [&] {
+    CallerState Saved;
+    return Model.caresForReuse(*Now.C, Devices.facts());
+  }());
+  if (!IsWanted || Wanted.isDecodedSafely())
     return Why;
-  return Opts.isForced() ? std::nullopt : weigh(*C, outlook(*C));
+  if (findWidth(Wanted, Now))
+    return Now = {}, place(Wanted, Now);
+  if (!Why)
+    Devices.complain({Reason::UnknownWidth,
+                      format("cannot tell the integer width of the host's %s; "
+                             "is it a standard BLAS routine?",
+                             Routines[Wanted.routine()].Name.data())});
+  return Why.value_or(Reason::UnknownWidth);
+} catch (const std::bad_alloc &) {
+  return Reason::NoMemory;
 }
 
-/// Decodes and places a call. The true integer width is found only for a call
-/// that is about to leave.
-Refusal Runtime::decide(Request &Wanted, std::optional<Call> &C) {
-  C = Wanted.decode();
-  Refusal Why = place(C, Wanted.routine());
-  if (!C || Why || Wanted.IntegerBits ||
-      Wanted.Host.arguments().isWidthIrrelevant())
-    return Why;
-  int CallersErrno = errno;
-  Wanted.IntegerBits = probeIntegerBits(Wanted.Host, C->member(0));
-  if (!Wanted.IntegerBits)
-    Device.complain({Reason::UnknownWidth,
-                     format("cannot tell the integer width of the host's %s; "
-                            "is it a standard BLAS routine?",
-                            Routines[Wanted.routine()].Name.data())});
-  errno = CallersErrno;
-  C = Wanted.decode();
-  return Wanted.IntegerBits ? place(C, Wanted.routine()) : Reason::UnknownWidth;
-}
-
-/// Runs the call on the device. On refusal, \p Done says how much of the output
-/// is final all the same.
-Refusal Runtime::offload(const HostRoutine &Host, const Call &C,
-                         Engine::Progress &Done) {
+/// Runs the call on the device. On refusal, the case's job says how much of the
+/// output is final all the same.
+Refusal Runtime::offload(const HostRoutine &Host, Case &Now) {
+  const Call &C = *Now.C;
   std::deque<Verifier> Checks;
   try {
     CallerState Saved;
     for (int64_t I = 0; Opts.Verify && I < C.Count; ++I)
       Checks.emplace_back(C.member(I));
-    if (Refusal Why = Device.run(C, Done))
+    Now.Work = Job(C, Now.Made->Where);
+    if (Refusal Why = Devices.run(Now.Work))
       return Why;
   } catch (const std::bad_alloc &) {
     return Reason::NoMemory;
@@ -143,7 +181,7 @@ Refusal Runtime::offload(const HostRoutine &Host, const Call &C,
       continue;
     Check.takeHostResult();
     Why = Reason::Mismatch;
-    Device.giveUp(
+    Devices.giveUp(
         {Reason::Mismatch,
          format("the device's %s of %ld x %ld x %ld differed from the "
                 "host's, which was used instead; have the card checked",
@@ -152,71 +190,96 @@ Refusal Runtime::offload(const HostRoutine &Host, const Call &C,
   return Why;
 }
 
-/// Has the host do what the device has left undone.
-static void finishOnHost(const HostRoutine &Host, const Call &C,
-                         const Engine::Progress &Done) {
-  if (Done.Committed == 0)
-    return Host.forward();
-  auto Left = std::span(Done.Plan.Commits).subspan(Done.Committed);
-  while (!Left.empty())
-    Host(takeRemainder(C, Left));
+/// After a call that ran where the model had put it.
+void Runtime::learn(const Case &Now, std::optional<double> Seconds) {
+  CallerState Saved;
+  Model.settle(*Now.C, *Now.Made, Seconds);
+  if (!Now.Past)
+    return;
+  std::array<uint32_t, 3> KeptOn{};
+  std::array<bool, 3> Disappointed{};
+  for (Operand Op : AllOperands) {
+    const Reuse &Hoped = (*Now.Past)[Op];
+    double Spared = 0;
+    for (const Part &P : Now.Work.Parts) {
+      KeptOn[Op] |= uint32_t(P.Keeps[Op]) << P.Card;
+      Spared += double(P.Saved[Op].Proved + P.Saved[Op].Fingerprinted +
+                       P.Saved[Op].InPlace);
+    }
+    Disappointed[Op] = KeptOn[Op] && (KeptOn[Op] & ~Hoped.KeptOn) == 0 &&
+                       Spared < Hoped.Unchanged * Now.C->bytes(Op) / 4;
+    // What was not sent this time is still there, if it has not changed.
+    if (Op != OpC && Hoped.Unchanged > 0.5)
+      KeptOn[Op] |= Hoped.KeptOn;
+  }
+  Operands.note(*Now.C, *Now.Past, KeptOn, Disappointed);
 }
 
-void Runtime::runOnHost(const HostRoutine &Host, const std::optional<Call> &C,
-                        Reason Why) {
-  if (!C || (Why != Reason::NotFaster && Why != Reason::StartUp))
-    return Host.forward();
-  using Clock = std::chrono::steady_clock;
+void Runtime::runOnHost(Request &Wanted, Case &Now, Reason Why,
+                        Tally::Entry &Account) {
+  abi::SmallGemm *Kernel = Wanted.kernel();
+  if (Kernel && Wanted.Host.offer(*Kernel, *Wanted.Thunk, Wanted.Frame))
+    return Account.count(
+        describe(Why).Kind == ReasonInfo::Failure ? Why : Reason::SmallKernel);
+  if (Now.C && !Kernel)
+    Counts.noteIfSmall(*Now.C);
+  // Counted first, since xerbla may end the program.
+  Account.count(Why);
+  if (!Now.Made || Now.Made->Why != Why)
+    return Wanted.Host.forward();
   Clock::time_point Start = Clock::now();
-  Host.forward();
-  learn(*C, std::chrono::duration<double>(Clock::now() - Start).count());
+  Wanted.Host.forward();
+  Clock::duration Took = Clock::now() - Start;
+  CallerState Saved;
+  learn(Now, std::chrono::duration<double>(Took).count());
 }
 
 void Runtime::serve(Request &Wanted) {
   Tally::Entry Account(Counts, Wanted);
-  std::optional<Call> C;
-  Refusal Why = decide(Wanted, C);
-  if (C && !Why) {
-    Engine::Progress Done;
-    Why = offload(Wanted.Host, *C, Done);
-    if (Why)
-      finishOnHost(Wanted.Host, *C, Done);
-    return Account.count(Why);
+  Proofs &Known = Proofs::get();
+  Known.begin(Wanted.Thunk, Wanted.Host.arguments().exchangesInputs());
+  Case Now;
+  if (Refusal Why = place(Wanted, Now)) {
+    runOnHost(Wanted, Now, *Why, Account);
+  } else if ((Why = offload(Wanted.Host, Now))) {
+    if (!Now.Work.hasCommitted())
+      Wanted.Host.forward();
+    else
+      for (const Call &Rest : Now.Work.remainder())
+        Wanted.Host(Rest);
+    Account.count(Why);
+  } else {
+    learn(Now, Now.Work.Seconds);
+    Account.count(Why);
   }
-
-  abi::SmallGemm *Kernel = Wanted.kernel();
-  if (Kernel && Wanted.Host.offer(*Kernel, *Wanted.Thunk, Wanted.Frame))
-    return Account.count(
-        describe(*Why).Kind == ReasonInfo::Failure ? Why : Reason::SmallKernel);
-  if (C && !Kernel)
-    Counts.noteIfSmall(*C);
-  // Counted first, since xerbla may end the program.
-  Account.count(Why);
-  runOnHost(Wanted.Host, C, *Why);
+  Account.trace(Now.C);
+  Known.end(Now.C && Wanted.isDecodedSafely() ? &*Now.C : nullptr,
+            Now.Work.Holder);
 }
 
 uint64_t Runtime::serveBatch(Request &Wanted) {
   Tally::Entry Account(Counts, Wanted);
-  std::optional<Call> C;
-  Refusal Why = decide(Wanted, C);
-  if (Why == Reason::StartUp) {
-    CallerState Saved;
-    Outlook Known = outlook(*C);
-    Forgone += hostWork(*C) / Known.HostRate - deviceSeconds(*C, Known);
-  }
+  Proofs::get().begin(nullptr, false);
+  Case Now;
+  Refusal Why = place(Wanted, Now);
+  if (Why && Now.Made && Now.Made->Why == Why)
+    learn(Now, std::nullopt);
   // One member's result may be the next one's alpha.
-  if (Why || Wanted.Host.arguments().takesValueFrom(C->span(OpC)))
+  if (Why || Wanted.Host.arguments().takesValueFrom(Now.C->span(OpC)))
     return 0;
 
-  Engine::Progress Done;
-  Why = offload(Wanted.Host, *C, Done);
-  if (Done.Committed == 0)
+  Why = offload(Wanted.Host, Now);
+  if (!Why)
+    learn(Now, Now.Work.Seconds);
+  if (!Now.Work.hasCommitted())
     return 0;
+  const Part &Only = Now.Work.Parts.front();
   uint64_t Completed =
-      Done.Plan.Commits[Done.Committed - 1].Area.Columns.End / C->N;
+      Only.Plan.Commits[Only.Committed - 1].Area.Columns.End / Now.C->N;
   bool IsDevices = Why != Reason::Mismatch;
-  Counts.Stats.ByRoutine[C->routine()].BatchedCalls +=
+  Counts.Stats.ByRoutine[Wanted.routine()].BatchedCalls +=
       IsDevices ? Completed : 0;
   Account.count(IsDevices ? std::nullopt : Why, Completed);
+  Account.trace(Now.C);
   return Completed;
 }

@@ -3,6 +3,7 @@
 #ifndef ACCEL_DISPATCH_RUNTIME_H
 #define ACCEL_DISPATCH_RUNTIME_H
 
+#include "Dispatch/Advisor.h"
 #include "Dispatch/Offloader.h"
 #include "Dispatch/Tally.h"
 
@@ -25,26 +26,31 @@ public:
   uint64_t thunkLimit(size_t Routine) const;
 
 private:
-  explicit Runtime(Options Parsed);
+  /// What has been found out about a call, and what became of it.
+  struct Case {
+    std::optional<Call> C;
+    /// Set if the cost model was asked, and if it asked about the operands.
+    std::optional<Decision> Made;
+    std::optional<Reuses> Past;
+    Job Work;
+  };
 
-  Refusal place(const std::optional<Call> &C, size_t Routine);
-  Refusal decide(Request &Wanted, std::optional<Call> &C);
-  Refusal offload(const HostRoutine &Host, const Call &C,
-                  Engine::Progress &Done);
-  void runOnHost(const HostRoutine &Host, const std::optional<Call> &C,
-                 Reason Why);
-  Outlook outlook(const Operation &Op) const;
-  void learn(const Operation &Op, double HostSeconds);
+  Runtime(Options Parsed, const char *const *Environment);
+
+  bool findWidth(Request &Wanted, Case &Now);
+  void recall(Request &Wanted, Case &Now);
+  Refusal weigh(Request &Wanted, Case &Now);
+  Refusal place(Request &Wanted, Case &Now);
+  Refusal offload(const HostRoutine &Host, Case &Now);
+  void runOnHost(Request &Wanted, Case &Now, Reason Why, Tally::Entry &Account);
+  void learn(const Case &Now, std::optional<double> Seconds);
 
   const Options Opts;
+  const Surroundings Here;
   Tally Counts;
-  Offloader Device;
-  const cpu_set_t Cpus = processAffinity();
-
-  /// The best rate that the host has shown for each routine, or zero.
-  std::array<std::atomic<double>, Routines.size()> HostRates{};
-  /// The seconds that a started device would have saved so far.
-  std::atomic<double> Forgone = 0;
+  Offloader Devices;
+  Advisor Model;
+  History Operands;
 };
 
 } // namespace accel

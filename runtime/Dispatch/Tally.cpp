@@ -3,20 +3,22 @@
 #include "Dispatch/Tally.h"
 
 #include "Core/Message.h"
+#include "Core/Report.h"
+#include "Dispatch/Caller.h"
 #include "Small/Shapes.h"
 
 #include <cstdlib>
+#include <unistd.h>
 
 using namespace accel;
-using Clock = std::chrono::steady_clock;
 
 Tally::Entry::Entry(Tally &Owner, const Request &Wanted)
     : Owner(Owner), Routine(Wanted.routine()) {
-  if (Owner.Opts.Report.empty() || !Wanted.Thunk || !Wanted.Thunk->Where)
-    return;
-  Site = Owner.Stats.BySite.find(*Wanted.Thunk->Where, Routine,
-                                 Wanted.Thunk->SiteNotes);
-  Start = Clock::now();
+  if (!Owner.Opts.Report.empty() && Wanted.Thunk && Wanted.Thunk->Where)
+    Site = Owner.Stats.BySite.find(*Wanted.Thunk->Where, Routine,
+                                   Wanted.Thunk->SiteNotes);
+  if (Site || Owner.Timeline.isOn())
+    Start = Clock::now();
 }
 
 Tally::Entry::~Entry() {
@@ -27,12 +29,25 @@ Tally::Entry::~Entry() {
 void Tally::Entry::count(Refusal Why, uint64_t Calls) {
   if (Site)
     (Why ? Site->HostCalls : Site->DeviceCalls) += Calls;
-  if (!Owner.Opts.Report.empty()) {
+  Outcome = Why;
+  if (!Owner.Opts.Report.empty() || Owner.Timeline.isOn()) {
     Owner.Stats.count(Routine, Why, Calls);
     Owner.scheduleReport();
   }
   if (Why && describe(*Why).Kind == ReasonInfo::Failure)
     Owner.requireDevice(*Why);
+}
+
+void Tally::Entry::trace(const std::optional<Call> &C) const {
+  // With a report, every small call comes this way, and would drown the rest.
+  if (!Owner.Timeline.isOn() || !C || Outcome == Reason::Small ||
+      Outcome == Reason::SmallKernel)
+    return;
+  CallerState Saved;
+  Owner.Timeline.add({Routines[Routine].Name.data(),
+                      secondsOf(Start),
+                      now(),
+                      {C->M, C->N, C->K}});
 }
 
 static bool cpuHasKernels() {
@@ -59,7 +74,8 @@ void Tally::noteIfSmall(const Call &C) {
 
 void Tally::afterForkInChild() {
   Stats.clearCounts();
-  Report.restart();
+  CallsWritten = 0;
+  Timeline.afterForkInChild();
 }
 
 void Tally::requireDevice(Reason Why) {
@@ -73,6 +89,17 @@ void Tally::requireDevice(Reason Why) {
   std::exit(EXIT_FAILURE);
 }
 
+void Tally::writeReport() {
+  uint64_t Calls = Stats.calls();
+  if (CallsWritten.exchange(Calls) == Calls)
+    return;
+  if (Opts.Report == "stderr")
+    writeAll(STDERR_FILENO, renderTable(Stats));
+  else if (ReportFile.isWanted())
+    ReportFile.replace(renderJson(Stats));
+  Timeline.write();
+}
+
 /// A call from an exit handler or a destructor may come after the report has
 /// been written. glibc runs handlers that are registered during exit, so such a
 /// call schedules it again. The count stops a busy thread from delaying exit.
@@ -83,7 +110,7 @@ void Tally::scheduleReport() {
       [](int, void *Argument) {
         auto &Self = *static_cast<Tally *>(Argument);
         Self.ReportScheduled = false;
-        Self.Report.update(Self.Stats);
+        Self.writeReport();
       },
       this);
 }

@@ -4,16 +4,20 @@
 #define ACCEL_DISPATCH_TALLY_H
 
 #include "Core/Options.h"
-#include "Core/ReportFile.h"
+#include "Core/Statistics.h"
+#include "Core/Trace.h"
 #include "Dispatch/Request.h"
-
-#include <chrono>
 
 namespace accel {
 
 class Tally {
+  const Options &Opts;
+  const OutputFile ReportFile, TraceFile;
+
 public:
-  explicit Tally(const Options &Opts) : Opts(Opts), Report(Opts.Report) {}
+  Tally(const Options &Opts, const Rank &Self)
+      : Opts(Opts), ReportFile("report", "ACCEL_REPORT", Opts.Report, Self),
+        TraceFile("trace", "ACCEL_TRACE", Opts.Trace, Self) {}
 
   /// While in scope, time is charged to the call's site, if it has one.
   class Entry {
@@ -26,11 +30,15 @@ public:
     /// Ends the program if the reason is a failure and a device is required.
     void count(Refusal Why, uint64_t Calls = 1);
 
+    /// Puts the call, which has ended, on the timeline.
+    void trace(const std::optional<Call> &C) const;
+
   private:
     Tally &Owner;
     size_t Routine;
     SiteCounts *Site = nullptr;
-    std::chrono::steady_clock::time_point Start;
+    Clock::time_point Start;
+    Refusal Outcome;
   };
 
   /// Notes a call on the host that --accel-small-gemm would have sped up.
@@ -39,13 +47,14 @@ public:
   void afterForkInChild();
 
   Statistics Stats;
+  Trace Timeline{TraceFile};
 
 private:
   void requireDevice(Reason Why);
   void scheduleReport();
+  void writeReport();
 
-  const Options &Opts;
-  ReportFile Report;
+  std::atomic<uint64_t> CallsWritten = 0;
   std::atomic<bool> ReportScheduled = false;
   std::atomic<int> ReportsLeft = 64;
   std::atomic<bool> Ending = false;

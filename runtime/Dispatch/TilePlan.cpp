@@ -4,15 +4,36 @@
 
 using namespace accel;
 
+/// With operands outside the arena, the others have to fit in it whole.
+static std::optional<Blocking> blockingFor(const Operation &Op,
+                                           const Profile &Rates,
+                                           int64_t MemoryBytes,
+                                           const Layout &Where) {
+  if (!Where.hasHomes())
+    return chooseBlocking(Op, Rates, MemoryBytes);
+  std::optional<Blocking> Blocks = chooseBlocking(Op, Rates, INT64_MAX);
+  if (!Blocks || Blocks->Blocks > 1)
+    return std::nullopt;
+  for (Operand X : AllOperands) {
+    if (Where.Homes[X].Kind != Home::Arena)
+      Blocks->Allotments[X].Elements = 0;
+    if (Where.Homes[X].Kind == Home::InPlace)
+      Blocks->UploadBytes -= Op.bytes(X);
+  }
+  return Blocks->elements() <= MemoryBytes / sizeOf(Op.Element) ? Blocks
+                                                                : std::nullopt;
+}
+
 std::optional<TilePlan> accel::planTiles(const Operation &Op,
                                          const Profile &Rates,
-                                         int64_t MemoryBytes) {
+                                         int64_t MemoryBytes,
+                                         const Layout &Where) {
   if (Op.Count > 1)
     return planBatch(Op, Rates, MemoryBytes);
-  std::optional<Blocking> Blocks = chooseBlocking(Op, Rates, MemoryBytes);
+  std::optional<Blocking> Blocks = blockingFor(Op, Rates, MemoryBytes, Where);
   if (!Blocks)
     return std::nullopt;
-  PlanBuilder Builder(Op, *Blocks);
+  PlanBuilder Builder(Op, *Blocks, Where);
   Timing Times(Op, Rates, Blocks->UploadBytes);
   if (Op.Kind == Family::Gemm)
     planGemm(Builder, Op, *Blocks, Times);

@@ -58,9 +58,29 @@ struct TilePlan {
   int64_t SlotBytes = 0;
 };
 
-/// Returns nothing if the operation cannot be done in \p MemoryBytes.
+/// Where an operand is on the device.
+struct Home {
+  enum { Arena, Mirrored, InPlace } Kind = Arena;
+  /// Outside the arena, of the whole operand.
+  View At;
+};
+
+struct Layout {
+  std::array<Home, 3> Homes{};
+  /// Set if the plan is for just these columns of a rank update.
+  std::optional<Range> Columns;
+
+  bool hasHomes() const {
+    return std::ranges::any_of(Homes,
+                               [](Home H) { return H.Kind != Home::Arena; });
+  }
+};
+
+/// Returns nothing if the operation cannot be done in an arena of \p
+/// MemoryBytes.
 std::optional<TilePlan> planTiles(const Operation &Op, const Profile &Rates,
-                                  int64_t MemoryBytes);
+                                  int64_t MemoryBytes,
+                                  const Layout &Where = {});
 
 /// Takes from the front of \p Left, which are commits that were never made, as
 /// many as one host call can stand in for, and returns that call.

@@ -6,12 +6,10 @@
 
 using namespace accel;
 
-/// Kernels on thinner pieces leave most of a large card idle.
-constexpr int64_t MinGrain = 256;
-
-/// Cuts fall on multiples of this, where kernels have no ragged edge and
-/// addresses are aligned.
-constexpr int64_t GrainMultiple = 64;
+double accel::kernelSeconds(const Operation &Op, const Profile &Rates) {
+  return std::max(Op.flops() / Rates.flops(Op.Element),
+                  (Op.bytesRead() + Op.bytes(OpC)) / Rates.MemoryRate);
+}
 
 Timing::Timing(const Operation &Op, const Profile &Rates, double UploadBytes) {
   double Rate = std::min(Rates.LinkRate, Rates.PackRate);
@@ -24,13 +22,8 @@ Timing::Timing(const Operation &Op, const Profile &Rates, double UploadBytes) {
 
   // Each piece has a fixed cost, and the first and last overlap nothing. The
   // sum of the two is least at this count.
-  PieceCost = 2 * Rates.CopyLatency + Rates.LaunchLatency;
+  double PieceCost = 2 * Rates.CopyLatency + Rates.LaunchLatency;
   Pieces = std::clamp(std::sqrt(Longest / PieceCost), 1.0, 32.0);
-}
-
-double Timing::total() const {
-  return Longest + (Upload + Compute + Download) / Pieces +
-         (Pieces + 1) * PieceCost;
 }
 
 int64_t Timing::grain(int64_t Length) const {

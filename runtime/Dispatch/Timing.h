@@ -8,13 +8,20 @@
 
 namespace accel {
 
+/// Kernels on thinner pieces leave most of a large card idle.
+inline constexpr int64_t MinGrain = 256;
+
+/// Cuts fall on multiples of this, where kernels have no ragged edge and
+/// addresses are aligned.
+inline constexpr int64_t GrainMultiple = 64;
+
+/// On operands that are on the device.
+double kernelSeconds(const Operation &Op, const Profile &Rates);
+
 /// Each stage's seconds if it ran alone, and the tiling that follows from them.
 class Timing {
 public:
   Timing(const Operation &Op, const Profile &Rates, double UploadBytes);
-
-  /// The predicted length of the call, with its stages overlapped.
-  double total() const;
 
   /// How many pieces to cut the call into.
   double pieces() const { return Pieces; }
@@ -32,7 +39,6 @@ private:
   double Compute;
   double Download;
   double Longest;
-  double PieceCost;
   double Pieces;
 };
 

@@ -4,34 +4,16 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
-#include <dirent.h>
 
 using namespace accel;
 
-cpu_set_t accel::processAffinity() {
-  cpu_set_t All;
-  CPU_ZERO(&All);
-  sched_getaffinity(0, sizeof(All), &All);
-  if (DIR *Tasks = opendir("/proc/self/task")) {
-    while (const dirent *Task = readdir(Tasks)) {
-      cpu_set_t One;
-      auto Id = pid_t(std::strtol(Task->d_name, nullptr, 10));
-      if (sched_getaffinity(Id, sizeof(One), &One) == 0)
-        CPU_OR(&All, &All, &One);
-    }
-    closedir(Tasks);
-  }
-  return All;
-}
-
-int Workers::countFor(const cpu_set_t &Cpus) {
+int Workers::countFor(int Cores) {
   // Twelve threads fill PCIe 5 in both directions.
-  return std::clamp(CPU_COUNT(&Cpus), 1, 12);
+  return std::clamp(Cores, 1, 12);
 }
 
-Workers::Workers(const cpu_set_t &Cpus) {
-  Threads.reserve(countFor(Cpus));
+Workers::Workers(const cpu_set_t &Cpus, int Count) {
+  Threads.reserve(Count);
   // The program's signals must go to the program's threads. Faults are raised
   // where they happen, and the program may have a handler for those.
   sigset_t Blocked, Before;
@@ -44,7 +26,7 @@ Workers::Workers(const cpu_set_t &Cpus) {
     static_cast<Workers *>(Self)->serve();
     return nullptr;
   };
-  for (int I = 1; I < countFor(Cpus); ++I) {
+  for (int I = 1; I < Count; ++I) {
     pthread_t Thread;
     if (pthread_create(&Thread, nullptr, Serve, this) != 0)
       break;
@@ -87,12 +69,18 @@ void Workers::serve() {
 
 void Workers::forEach(size_t Count, const std::function<void(size_t)> &Task) {
   std::unique_lock Lock(Mutex);
+  if (Count <= 1 || Current) {
+    Lock.unlock();
+    for (size_t I = 0; I < Count; ++I)
+      Task(I);
+    return;
+  }
   Current = &Task;
   Next = 0;
   End = Unfinished = Count;
-  if (Count > 1)
-    HasWork.notify_all();
+  HasWork.notify_all();
   while (Next < End)
     runNext(Lock);
   AllDone.wait(Lock, [&] { return Unfinished == 0; });
+  Current = nullptr;
 }

@@ -12,22 +12,19 @@
 
 namespace accel {
 
-/// The CPUs that any thread of this process may run on. The calling thread's
-/// own set will not do: OpenMP may have bound it to one core.
-cpu_set_t processAffinity();
-
 class Workers {
 public:
-  /// How many threads, the caller among them, a process on \p Cpus gets.
-  static int countFor(const cpu_set_t &Cpus);
+  /// How many threads, the caller among them, a process with \p Cores gets.
+  static int countFor(int Cores);
 
-  explicit Workers(const cpu_set_t &Cpus);
+  Workers(const cpu_set_t &Cpus, int Count);
   ~Workers();
   Workers(const Workers &) = delete;
   Workers &operator=(const Workers &) = delete;
 
   /// Runs \p Task for each index below \p Count, and takes part itself. It
-  /// never waits for a thread that has yet to wake.
+  /// never waits for a thread that has yet to wake, and does without them
+  /// while they work for another caller.
   void forEach(size_t Count, const std::function<void(size_t)> &Task);
 
 private:

@@ -11,6 +11,7 @@
 
 #define ACCEL_RUNTIME_SONAME "libaccel-rt.so.1"
 #define ACCEL_DISPATCH_NAME "accel_dispatch_v2"
+#define ACCEL_VOUCH_NAME "accel_vouch_v1"
 #define ACCEL_DISPATCH_BATCH_NAME "accel_dispatch_batch_v1"
 
 // For the assembly. The assertions below tie these to the structures.
@@ -109,6 +110,7 @@ static_assert(offsetof(ThunkV1, Limit) == ACCEL_THUNK_LIMIT &&
               DefaultLimit == ACCEL_DEFAULT_LIMIT);
 static_assert(offsetof(ThunkV1, Host) == offsetof(hooks::Site, Host) &&
               offsetof(ThunkV1, Symbol) == offsetof(hooks::Site, Symbol) &&
+              offsetof(ThunkV1, Notes) == offsetof(hooks::Site, IsSeen) &&
               sizeof(Thunk) == sizeof(hooks::Site));
 static_assert(offsetof(Frame, Floats) == ACCEL_FRAME_FLOATS &&
               offsetof(Frame, Stack) == ACCEL_FRAME_STACK &&
@@ -125,6 +127,9 @@ using DispatchV1 = bool(ThunkV1 *, const Frame *);
 /// Offers a batch, whose first member has the arguments in the frame. Returns
 /// how many members, from the first on, are complete.
 using DispatchBatch = uint64_t(Thunk *, const Frame *, const hooks::Batch *);
+
+/// As hooks::VouchName.
+using Vouch = uint64_t(Thunk *, const Thunk *, uint64_t, uint32_t);
 
 } // namespace accel::abi
 

@@ -53,18 +53,25 @@ bool thunk::hasOptions() {
 }
 
 static abi::DispatchBatch *BatchEntry;
+static abi::Vouch *VouchEntry;
 
 abi::DispatchBatch *thunk::batchDispatch() { return load(BatchEntry); }
+abi::Vouch *thunk::vouchEntry() { return load(VouchEntry); }
+
+template <class T> static T *lookUp(void *Library, const char *Name) {
+  return reinterpret_cast<T *>(Library ? dlsym(Library, Name) : nullptr);
+}
 
 static abi::Dispatch *openRuntime(const char *Path) {
   void *Library = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
-  void *Entry = Library ? dlsym(Library, ACCEL_DISPATCH_NAME) : nullptr;
-  if (Entry)
-    store(BatchEntry, reinterpret_cast<abi::DispatchBatch *>(
-                          dlsym(Library, ACCEL_DISPATCH_BATCH_NAME)));
-  else
-    dlerror(); // The program must not find our failure there.
-  return reinterpret_cast<abi::Dispatch *>(Entry);
+  auto *Entry = lookUp<abi::Dispatch>(Library, ACCEL_DISPATCH_NAME);
+  if (Entry) {
+    store(BatchEntry,
+          lookUp<abi::DispatchBatch>(Library, ACCEL_DISPATCH_BATCH_NAME));
+    store(VouchEntry, lookUp<abi::Vouch>(Library, ACCEL_VOUCH_NAME));
+  }
+  dlerror(); // The program must not find our failure there.
+  return Entry;
 }
 
 static abi::Dispatch *openIn(const char *Directory, const char *Below = "") {
@@ -165,7 +172,8 @@ static bool hasGpuDriver() {
 }
 
 static bool optionsNeedRuntime() {
-  for (const char *Name : {"ACCEL_THRESHOLD", "ACCEL_BACKEND", "ACCEL_REPORT"})
+  for (const char *Name :
+       {"ACCEL_THRESHOLD", "ACCEL_BACKEND", "ACCEL_REPORT", "ACCEL_TRACE"})
     if (option(Name))
       return true;
   return isSetTo("ACCEL_OFFLOAD", "always") || isSetTo("ACCEL_VERIFY", "1");

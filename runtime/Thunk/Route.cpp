@@ -83,3 +83,9 @@ uint64_t __accel_batch(abi::Thunk *Site, const hooks::Batch *Members) {
   errno = CallersErrno;
   return IsWanted ? batchDispatch()(Site, &First, Members) : 0;
 }
+
+uint64_t __accel_v1_vouch(abi::Thunk *Site, const abi::Thunk *Previous,
+                          uint64_t Ticket, uint32_t Ages) {
+  abi::Vouch *Entry = vouchEntry();
+  return Entry ? Entry(Site, Previous, Ticket, Ages) : UINT64_MAX;
+}

@@ -43,8 +43,9 @@ bool hasOptions();
 /// The runtime's entry point, loading it if need be, or null if it is missing.
 abi::Dispatch *findRuntime();
 
-/// Its entry point for batches, once findRuntime has succeeded.
+/// Its other entry points, once findRuntime has succeeded.
 abi::DispatchBatch *batchDispatch();
+abi::Vouch *vouchEntry();
 
 /// Does what is due when a large call, or an option, finds no runtime.
 void noteMissingRuntime();
@@ -64,9 +65,10 @@ extern const char __accel_runtime_dir[];
 /// call is complete.
 void *__accel_route(accel::abi::Thunk *Entered, const accel::abi::Frame *Call);
 
-/// The pass's hook for a loop of GEMMs.
+/// The pass's hooks for a loop of GEMMs, and for a proof.
 uint64_t __accel_batch(accel::abi::Thunk *Site,
                        const accel::hooks::Batch *Members);
+accel::abi::Vouch __accel_v1_vouch;
 
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 }

@@ -15,6 +15,13 @@ set_target_properties(sim-cuda PROPERTIES
   CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/cuda-sim")
 
+add_library(sim-numa SHARED Numa.cpp)
+target_link_libraries(sim-numa PRIVATE sim-cuda)
+set_target_properties(sim-numa PROPERTIES
+  OUTPUT_NAME numa SOVERSION 1
+  CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/cuda-sim/numa")
+
 add_library(sim-cublas-code OBJECT Cublas.cpp)
 target_link_libraries(sim-cublas-code PUBLIC sim-cuda)
 set_target_properties(sim-cublas-code PROPERTIES CXX_VISIBILITY_PRESET default)

@@ -16,31 +16,55 @@
 
 namespace accel::sim {
 
-/// An H100 on PCIe 5.
+/// Sustained rates, and the attributes that the driver gives.
 struct CardRates {
-  double Flops = 55e12;
-  double LinkRate = 55e9;
+  const char *Key, *Name;
+  double SingleFlops, DoubleFlops, MemoryRate, LinkRate, Memory;
+  int Capability, Multiprocessors, ClockRate, DoubleRatio, MemoryClock,
+      BusWidth;
+  bool IsCoherent = false;
   double CopyLatency = 6e-6;
   double LaunchLatency = 8e-6;
+  /// What a kernel gets from pages that are in the host's memory.
+  double RemoteRate = 57e9;
+
+  double copySeconds(double Bytes) const {
+    return CopyLatency + Bytes / LinkRate;
+  }
+  double kernelSeconds(double Flops, bool IsDouble, double Bytes,
+                       double RemoteBytes = 0) const {
+    return LaunchLatency +
+           std::max({Flops / (IsDouble ? DoubleFlops : SingleFlops),
+                     Bytes / MemoryRate, RemoteBytes / RemoteRate});
+  }
 };
+
+inline constexpr double GiB = 1 << 30;
+// clang-format off
+inline constexpr std::array Cards{
+  CardRates{"h100",         "Simulated H100",     55e12,   55e12,   2.8e12, 55e9,  80 * GiB, 90, 132, 1980000, 2,  2619000,  5120},
+  CardRates{"a100",         "Simulated A100",     17.5e12, 17.5e12, 1.7e12, 25e9,  80 * GiB, 80, 108, 1410000, 2,  1593000,  5120},
+  CardRates{"consumer",     "Simulated RTX 4090", 60e12,   1.15e12, 0.9e12, 25e9,  24 * GiB, 89, 128, 2520000, 64, 10501000, 384},
+  CardRates{"grace-hopper", "Simulated GH200",    53e12,   53e12,   3.4e12, 320e9, 96 * GiB, 90, 132, 1980000, 2,  2619000,  6144, true}};
+// clang-format on
+inline constexpr CardRates H100 = Cards[0];
 
 enum class Engine : uint8_t { Upload, Compute, Download };
 
 /// One card. Each engine does one thing at a time, fixed cost included.
 class Timeline {
 public:
-  /// Books \p Amount bytes or flops, and returns when they will be done.
-  double book(Engine Which, double Amount, double NotBefore) {
+  explicit Timeline(CardRates Rates) : Rates(Rates) {}
+
+  /// Returns when the work will be done.
+  double book(Engine Which, double Seconds, double NotBefore) {
     double &Free = FreeAt[size_t(Which)];
-    Free = std::max(Free, NotBefore) +
-           (Which == Engine::Compute
-                ? Rates.LaunchLatency + Amount / Rates.Flops
-                : Rates.CopyLatency + Amount / Rates.LinkRate);
-    return Free;
+    return Free = std::max(Free, NotBefore) + Seconds;
   }
 
-private:
   CardRates Rates;
+
+private:
   std::array<double, 3> FreeAt{};
 };
 

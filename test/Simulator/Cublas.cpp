@@ -118,7 +118,8 @@ static const char *findMistake(const Machine &M, const Request &R) {
       return "a stride is below the number of rows";
     if (uintptr_t(X.Address) % Size)
       return "a matrix is misaligned";
-    if (X.span(Size) && !M.resolve(uintptr_t(X.Address), X.span(Size)))
+    if (X.span(Size) && !M.resolve(uintptr_t(X.Address), X.span(Size)) &&
+        !M.isHostMemory(uintptr_t(X.Address)))
       return "a matrix is not within one device allocation";
   }
   for (auto [Role, Address] :
@@ -217,10 +218,20 @@ static cublasStatus_t submit(cublasHandle_t Handle, Request R) {
     };
     Read(Arg::Alpha, R.Alpha, Alpha);
     Read(Arg::Beta, R.Beta, Beta);
-    for (Operand *X : {&R.A, &R.B, &R.C})
-      X->Address = M.resolve(uintptr_t(X->Address), 1);
+    double Bytes = 0, Remote = 0;
+    for (Operand *X : {&R.A, &R.B, &R.C}) {
+      double Own =
+          double(X->Rows) * X->Columns * R.Count * double(sizeOf(R.Element));
+      Bytes += Own;
+      Remote += M.isRemote(uintptr_t(X->Address)) ? Own : 0;
+      if (!M.isHostMemory(uintptr_t(X->Address)))
+        X->Address = M.resolve(uintptr_t(X->Address), 1);
+    }
     M.enqueue(M.checked(Handle->Stream), Engine::Compute,
-              R.Flops * R.Count * (isComplex(R.Element) ? 4 : 1), [=] {
+              M.current()->Time.Rates.kernelSeconds(
+                  R.Flops * R.Count * (isComplex(R.Element) ? 4 : 1),
+                  isDouble(R.Element), Bytes, Remote),
+              [=] {
                 for (int I = 0; I < R.Count; ++I)
                   compute(R.member(I), Alpha, Beta);
               });
@@ -393,10 +404,11 @@ cublasStatus_t cublasCreate(cublasHandle_t *Handle) {
   return simulate(__func__, [&](Machine &M) {
     if (!M.current())
       return M.reject("no context is current", CUDA_ERROR_INVALID_CONTEXT);
-    if (setting("DRIVER", 13000) < 13000 || setting("CAPABILITY", 90) < 75)
+    if (setting("DRIVER", 13000) < 13000 ||
+        M.current()->Time.Rates.Capability < 75)
       return M.reject("the driver or the card is too old",
                       CUDA_ERROR_NOT_SUPPORTED);
-    if (M.MemoryPerDevice == 0)
+    if (M.current()->Memory == 0)
       return CUDA_ERROR_OUT_OF_MEMORY;
     *Handle = &Handles.emplace_back(
         cublasContext{M.current(), M.current()->Epoch, nullptr});

@@ -70,7 +70,9 @@ static CUresult copy(Machine &M, const CUDA_MEMCPY2D &C, CUstream Handle) {
   const auto *From = Up ? static_cast<const std::byte *>(C.srcHost) : Device;
   auto *To = Up ? Device : static_cast<std::byte *>(C.dstHost);
   M.enqueue(Stream, Up ? Engine::Upload : Engine::Download,
-            double(C.WidthInBytes * C.Height), [=] {
+            Stream->Context->Time.Rates.copySeconds(
+                double(C.WidthInBytes * C.Height)),
+            [=] {
               for (size_t Row = 0; Row < C.Height; ++Row)
                 std::memcpy(To + Row * C.dstPitch, From + Row * C.srcPitch,
                             C.WidthInBytes);
@@ -97,19 +99,33 @@ static CUresult copyAndWait(Machine &M, const CUDA_MEMCPY2D &C) {
   return Result;
 }
 
-static std::optional<long> attribute(CUdevice_attribute Which,
-                                     CUdevice Device) {
-  switch (Which) {
+static std::optional<long> attribute(CUdevice_attribute Which, CUdevice Device,
+                                     const CUctx_st &Context) {
+  const CardRates &Card = Context.Time.Rates;
+  bool IsNode = Card.IsCoherent && migration() != Migration::NoNode;
+  switch (int(Which)) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-    return setting("CAPABILITY", 90) / 10;
+    return Card.Capability / 10;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-    return setting("CAPABILITY", 90) % 10;
+    return Card.Capability % 10;
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-    return 132;
+    return Card.Multiprocessors;
   case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
-    return 1980000;
+    return Card.ClockRate;
   case CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO:
-    return 2;
+    return Card.DoubleRatio;
+  case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
+    return Card.MemoryClock;
+  case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH:
+    return Card.BusWidth;
+  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+    return 1; // On PCIe too, by page faults, as with HMM.
+  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
+    return Card.IsCoherent;
+  case 130: // NUMA_CONFIG and NUMA_ID, which CUDA 12.0's header lacks.
+    return IsNode;
+  case 131:
+    return IsNode ? Context.Node : -1;
   case CU_DEVICE_ATTRIBUTE_MAX_PITCH:
     return MaxPitch;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
@@ -151,17 +167,26 @@ CUresult cuDeviceGet(CUdevice *Device, int Ordinal) {
 
 CUresult cuDeviceGetName(char *Name, int Length, CUdevice Device) {
   SIMULATE({
-    std::snprintf(Name, Length, "Simulated H100");
-    return M.contextOf(Device) ? CUDA_SUCCESS : badDevice(M);
+    if (!M.contextOf(Device))
+      return badDevice(M);
+    std::snprintf(Name, Length, "%s", M.contextOf(Device)->Time.Rates.Name);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuDeviceTotalMem(size_t *Bytes, CUdevice Device) {
+  SIMULATE({
+    return M.contextOf(Device) ? give(Bytes, M.contextOf(Device)->Memory)
+                               : badDevice(M);
   });
 }
 
 CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which,
                               CUdevice Device) {
   SIMULATE({
-    std::optional<long> Found = attribute(Which, Device);
     if (!M.contextOf(Device))
       return badDevice(M);
+    std::optional<long> Found = attribute(Which, Device, *M.contextOf(Device));
     return Found ? give(Value, *Found)
                  : M.reject("this attribute is not simulated");
   });
@@ -237,8 +262,8 @@ CUresult cuMemGetInfo(size_t *Free, size_t *Total) {
   SIMULATE({
     if (!M.current())
       return noContext(M);
-    *Total = M.MemoryPerDevice;
-    return give(Free, M.MemoryPerDevice - M.current()->Allocated);
+    *Total = M.current()->Memory;
+    return give(Free, M.current()->Memory - M.current()->Allocated);
   });
 }
 
@@ -296,6 +321,24 @@ CUresult cuMemcpyDtoHAsync(void *To, CUdeviceptr From, size_t Bytes,
   SIMULATE({ return copy(M, linear(false, From, To, Bytes), Stream); });
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr To, CUdeviceptr From, size_t Bytes,
+                           CUstream Handle) {
+  SIMULATE({
+    CUstream Stream = M.checked(Handle);
+    if (!Stream)
+      return badHandle(M);
+    std::byte *Target = M.resolve(To, Bytes);
+    std::byte *Source = M.resolve(From, Bytes);
+    if (!Target || !Source)
+      return M.reject("a device range is not within one allocation");
+    M.enqueue(Stream, Engine::Compute,
+              Stream->Context->Time.Rates.kernelSeconds(0, false,
+                                                        2.0 * double(Bytes)),
+              [=] { std::memcpy(Target, Source, Bytes); });
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult cuMemcpyHtoD(CUdeviceptr To, const void *From, size_t Bytes) {
   SIMULATE({ return copyAndWait(M, linear(true, To, From, Bytes)); });
 }
@@ -344,9 +387,28 @@ CUresult cuStreamWaitEvent(CUstream Handle, CUevent Event, unsigned) {
   });
 }
 
-CUresult cuEventCreate(CUevent *Event, unsigned) {
-  SIMULATE(
-      { return M.current() ? give(Event, M.createEvent()) : noContext(M); });
+CUresult cuEventCreate(CUevent *Event, unsigned Flags) {
+  SIMULATE({
+    if (!M.current())
+      return noContext(M);
+    *Event = M.createEvent();
+    return give(&(*Event)->IsTimed, !(Flags & CU_EVENT_DISABLE_TIMING));
+  });
+}
+
+// Under its first name, which is all that a driver before 12.8 has.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float *Milliseconds, CUevent Start,
+                                       CUevent End) {
+  SIMULATE({
+    for (CUevent Event : {Start, End}) {
+      if (!M.checked(Event) || !Event->IsTimed || !Event->Stream)
+        return badHandle(M);
+      if (Event->Stream->Done < Event->Position)
+        return CUDA_ERROR_NOT_READY;
+    }
+    return give(Milliseconds, (End->Time - Start->Time) * 1e3);
+  });
 }
 
 CUresult cuEventRecord(CUevent Event, CUstream Handle) {
@@ -355,7 +417,10 @@ CUresult cuEventRecord(CUevent Event, CUstream Handle) {
     if (!Stream || !M.checked(Event))
       return badHandle(M);
     M.Clock.mark(Stream->ReadyAt);
-    return give(Event, Stream->end());
+    CUevent_st Place = Stream->end();
+    Place.Time = std::max(Place.Time, M.Clock.now());
+    Place.IsTimed = Event->IsTimed;
+    return give(Event, Place);
   });
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <utility>
 
 using namespace accel::sim;
 
@@ -19,8 +20,30 @@ thread_local CUstreamCaptureMode Machine::CaptureMode;
 
 double cudaSimNow() { return Machine::get().Clock.now(); }
 
-Machine::Machine()
-    : Random(setting("SEED", 1)), Contexts(setting("DEVICES", 1)) {}
+/// CUDA_SIM_CARD lists the devices' kinds, and the last stands for the rest.
+static CardRates kindOf(long Device) {
+  const char *Value = std::getenv("CUDA_SIM_CARD");
+  std::string_view List = Value ? Value : H100.Key;
+  for (; Device > 0 && List.find(',') != List.npos; --Device)
+    List.remove_prefix(List.find(',') + 1);
+  for (const CardRates &Card : Cards)
+    if (List.substr(0, List.find(',')) == Card.Key)
+      return Card;
+  std::fprintf(stderr, "cuda-sim: CUDA_SIM_CARD names no known card\n");
+  std::abort();
+}
+
+Machine::Machine() : Random(setting("SEED", 1)) {
+  for (long I = 0; I < setting("DEVICES", 1); ++I) {
+    CardRates Card = kindOf(I);
+    Card.Capability = int(setting("CAPABILITY", Card.Capability));
+    // As on a node with four Grace-Hoppers.
+    Contexts.push_back(
+        {Timeline(Card),
+         size_t(setting("MEMORY", long(Card.Memory) >> 20)) << 20,
+         int(4 + 8 * I)});
+  }
+}
 
 Machine &Machine::get() {
   static auto *Instance = new Machine;
@@ -91,9 +114,10 @@ void Machine::writeStatistics() const {
   if (FILE *Out = Path ? std::fopen(Path, "w") : nullptr) {
     std::fprintf(Out,
                  "{\"calls\": %ld, \"rejected\": %ld, \"allocations\": %llu, "
-                 "\"peak_device_bytes\": %zu, \"peak_pinned_bytes\": %zu}\n",
-                 Calls, Rejected, Allocations, PeakDeviceBytes,
-                 PeakPinnedBytes);
+                 "\"peak_device_bytes\": %zu, \"peak_pinned_bytes\": %zu, "
+                 "\"streams\": %zu, \"pages_moved\": %ld}\n",
+                 Calls, Rejected, Allocations, PeakDeviceBytes, PeakPinnedBytes,
+                 Streams.size(), PagesMoved);
     std::fclose(Out);
   }
 }
@@ -140,7 +164,7 @@ CUresult Machine::allocate(Memory Kind, size_t Bytes, void *Result) {
   size_t &Used = IsPinned ? PinnedBytes : Context->Allocated;
   // CUDA_SIM_RIVAL is memory that another process takes after cuMemGetInfo.
   size_t Limit = IsPinned ? setting("PINNED", 1L << 20) << 20
-                          : MemoryPerDevice - (setting("RIVAL", 0) << 20);
+                          : Context->Memory - (setting("RIVAL", 0) << 20);
   std::byte *Contents =
       Used + Bytes <= Limit ? mapPages(Bytes, PROT_READ | PROT_WRITE) : nullptr;
   if (!Contents)
@@ -187,6 +211,34 @@ std::byte *Machine::resolve(uintptr_t Address, size_t Bytes) const {
          (Address - std::prev(Mapped.upper_bound(Address))->first);
 }
 
+bool Machine::isHostMemory(uintptr_t Address) const {
+  return current() && current()->Time.Rates.IsCoherent && !find(Address, 1);
+}
+
+constexpr uintptr_t PageBytes = 4096;
+
+bool Machine::isRemote(uintptr_t Address) const {
+  auto Found = PageNodes.find(Address / PageBytes);
+  return isHostMemory(Address) &&
+         (migration() == Migration::NoEffect || Found == PageNodes.end() ||
+          Found->second != current()->Node);
+}
+
+bool Machine::movePages(size_t Count, void **Pages, const int *Nodes,
+                        int *Status) {
+  std::lock_guard Lock(Mutex);
+  CurrentCall = "move_pages";
+  for (size_t I = 0; I < Count; ++I) {
+    int &Node = PageNodes[uintptr_t(Pages[I]) / PageBytes];
+    if (Nodes && std::ranges::count(Contexts, Nodes[I], &CUctx_st::Node) == 0)
+      return reject("that is no card's node"), false;
+    if (Nodes && migration() != Migration::PagesStay)
+      PagesMoved += std::exchange(Node, Nodes[I]) != Nodes[I];
+    Status[I] = Node;
+  }
+  return true;
+}
+
 CUstream Machine::createStream() {
   return &Streams.emplace_back(CUstream_st{current(), current()->Epoch});
 }
@@ -213,10 +265,10 @@ CUstream Machine::checked(CUstream Stream) {
 
 CUevent Machine::checked(CUevent Event) { return ifLive(Event, Events); }
 
-void Machine::enqueue(CUstream Stream, Engine Which, double Amount,
+void Machine::enqueue(CUstream Stream, Engine Which, double Seconds,
                       std::function<void()> Run) {
   Stream->ReadyAt = Stream->Context->Time.book(
-      Which, Amount, std::max(Stream->ReadyAt, Clock.now()));
+      Which, Seconds, std::max(Stream->ReadyAt, Clock.now()));
   Stream->Pending.push_back({std::move(Run), {}});
 }
 

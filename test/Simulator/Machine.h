@@ -25,11 +25,14 @@
 // NOLINTBEGIN(readability-identifier-naming)
 
 struct CUctx_st {
+  accel::sim::Timeline Time;
+  size_t Memory;
+  /// The NUMA node of that memory, on a coherent card.
+  int Node;
   int Retained = 0;
   /// Counts resets. What was made before the latest is gone.
   unsigned Epoch = 0;
   size_t Allocated = 0;
-  accel::sim::Timeline Time;
   CUstream Default = nullptr;
 };
 
@@ -40,6 +43,7 @@ struct CUevent_st {
   CUstream Stream = nullptr;
   uint64_t Position = 0;
   double Time = 0;
+  bool IsTimed = false;
 };
 
 struct CUstream_st {
@@ -65,6 +69,16 @@ namespace accel::sim {
 
 /// The value of CUDA_SIM_ followed by \p Name.
 long setting(const char *Name, long Default);
+
+/// What move_pages does, as CUDA_SIM_MIGRATION says.
+enum class Migration : uint8_t {
+  Works,
+  Forbidden,
+  NoEffect,
+  PagesStay,
+  NoNode
+};
+inline Migration migration() { return Migration(setting("MIGRATION", 0)); }
 
 enum class Memory : uint8_t { Device, Pinned, Managed };
 
@@ -101,13 +115,19 @@ public:
   /// Where the device finds the range, or null if it may not touch it.
   std::byte *resolve(uintptr_t Address, size_t Bytes) const;
 
+  /// Whether the current card can read the host's own memory at \p Address.
+  bool isHostMemory(uintptr_t Address) const;
+  /// Whether the page is not in the current card's memory.
+  bool isRemote(uintptr_t Address) const;
+  bool movePages(size_t Count, void **Pages, const int *Nodes, int *Status);
+
   CUstream createStream();
   CUevent createEvent();
   /// Null if the handle is not a live one of the current context.
   CUstream checked(CUstream Stream);
   CUevent checked(CUevent Event);
 
-  void enqueue(CUstream Stream, Engine Which, double Amount,
+  void enqueue(CUstream Stream, Engine Which, double Seconds,
                std::function<void()> Run);
   /// Does the work up to \p Point, and as little else as the seed decides.
   void complete(const CUevent_st &Point);
@@ -119,7 +139,6 @@ public:
   static thread_local CUstreamCaptureMode CaptureMode;
   bool IsCapturing = false;
   HostClock Clock;
-  const size_t MemoryPerDevice = setting("MEMORY", 81920) << 20;
 
 private:
   Machine();
@@ -142,6 +161,8 @@ private:
   std::mt19937 Random;
   std::vector<CUctx_st> Contexts;
   std::map<uintptr_t, Allocation> Mapped;
+  std::map<uintptr_t, int> PageNodes;
+  long PagesMoved = 0;
   std::deque<CUstream_st> Streams;
   std::deque<CUevent_st> Events;
 };

@@ -1,54 +1,71 @@
-//===- Replay.h - A tile plan on the simulator's clock, without operands --===//
+//===- Replay.h - A call on the simulator's clock, without operands -------===//
 
 #ifndef ACCEL_SIMULATOR_REPLAY_H
 #define ACCEL_SIMULATOR_REPLAY_H
 
-#include "Dispatch/Pipeline.h"
+#include "Dispatch/Job.h"
 #include "Simulator/Clock.h"
 
 #include <cmath>
+#include <deque>
 #include <map>
 
 namespace accel::sim {
 
-/// The profile of the simulated card, with the host packing at \p PackRate.
-inline Profile simulatedProfile(double PackRate = INFINITY) {
-  CardRates Card;
-  return {Card.Flops,       Card.Flops,         Card.LinkRate,
-          Card.CopyLatency, Card.LaunchLatency, PackRate};
+/// The profile of a simulated card, with the host packing at \p PackRate.
+/// Hashing costs two thirds of packing.
+inline Profile simulatedProfile(double PackRate = INFINITY,
+                                CardRates Card = H100) {
+  return {Card.SingleFlops, Card.DoubleFlops,   Card.LinkRate,
+          Card.CopyLatency, Card.LaunchLatency, PackRate,
+          1.5 * PackRate,   Card.MemoryRate};
 }
 
-/// A device and a host that do nothing but keep time.
-class Replay final : public Device, public Stager {
+/// A card, and the host's work for it, that do nothing but keep time.
+class Replay final : public Queues, public Stager {
 public:
-  /// The simulated seconds that the real pipeline takes over \p Plan.
+  /// How an operand that is mirrored fares.
+  enum Fate { Copied, Missed, Hit, Proved };
+
+  Replay(HostClock &Clock, CardRates Rates, double PackRate, Type Element,
+         std::array<Fate, 3> Fates = {})
+      : Clock(Clock), Card(Rates),
+        PackSeconds(double(sizeOf(Element)) / PackRate), Fates(Fates) {}
+
+  /// The simulated seconds that the real pipeline takes over \p Plan on an
+  /// H100.
   static double seconds(const TilePlan &Plan, Type Element,
                         double PackRate = INFINITY) {
-    Replay Machine(double(sizeOf(Element)) / PackRate);
-    std::byte Nowhere{};
-    Pipeline(Machine, Machine, Plan, Element, &Nowhere, 0).run();
-    return Machine.Clock.now();
+    HostClock Clock;
+    Replay Machine(Clock, H100, PackRate, Element);
+    Machine.pipelineFor(Plan, Element).run();
+    return Clock.now();
+  }
+
+  Pipeline pipelineFor(const TilePlan &Plan, Type Element) {
+    static std::byte Nowhere;
+    return {*this, *this, Plan, Element, &Nowhere, 0};
   }
 
 private:
-  explicit Replay(double SecondsPerElement)
-      : SecondsPerElement(SecondsPerElement) {}
-
-  size_t availableMemory() override { return 0; }
-  bool resizeArena(size_t) override { return false; }
-  std::byte *resizePinned(size_t) override { return nullptr; }
-
-  void book(Queue Q, double Amount) {
+  void book(Queue Q, double Seconds) {
     ReadyAt[Q] =
-        Card.book(Engine(Q), Amount, std::max(ReadyAt[Q], Clock.now()));
+        Card.book(Engine(Q), Seconds, std::max(ReadyAt[Q], Clock.now()));
   }
   void upload(const Copy &C) override {
-    book(Queue::Upload, double(C.Width * C.Count));
+    book(Queue::Upload, Card.Rates.copySeconds(double(C.Width * C.Count)));
   }
   void download(const Copy &C) override {
-    book(Queue::Download, double(C.Width * C.Count));
+    book(Queue::Download, Card.Rates.copySeconds(double(C.Width * C.Count)));
   }
-  void run(const Kernel &K) override { book(Queue::Compute, K.flops()); }
+  void run(const Kernel &K) override {
+    double Elements = 0;
+    for (Operand Op : AllOperands)
+      Elements += double(K.shape(Op).bounds().area());
+    book(Queue::Compute, Card.Rates.kernelSeconds(
+                             K.flops(), isDouble(K.Element),
+                             Elements * double(K.Count * sizeOf(K.Element))));
+  }
   void record(Queue Q, Event E) override { Clock.mark(Events[E] = ReadyAt[Q]); }
   void waitFor(Queue Q, Event E) override {
     ReadyAt[Q] = std::max(ReadyAt[Q], Events[E]);
@@ -56,18 +73,43 @@ private:
   bool isDone(Event E) override { return Clock.poll(Events[E]); }
   void finish(Event E) override { Clock.advanceTo(Events[E]); }
 
-  void charge(const Transfer &T) {
-    Clock.advanceTo(Clock.now() + double(T.Area.area()) * SecondsPerElement);
+  void charge(const Transfer &T, bool Copies, bool Hashes) {
+    Clock.advanceTo(Clock.now() +
+                    double(T.Area.area()) * PackSeconds *
+                        ((Copies ? 1 : 0) + (Hashes ? 1 / 1.5 : 0)));
   }
-  void pack(const Transfer &T, std::byte *) override { charge(T); }
-  void unpack(const Transfer &T, const std::byte *) override { charge(T); }
+  std::span<const Transfer> pack(const Transfer &T, std::byte *) override {
+    Fate Its = Fates[T.Op];
+    charge(T, Its <= Missed, Its == Hit || (Its == Missed && T.Op != OpC));
+    return {&T, Its <= Missed ? 1U : 0U};
+  }
+  void unpack(const Transfer &T, const std::byte *) override {
+    charge(T, true, Fates[OpC] == Missed || Fates[OpC] == Hit);
+  }
 
-  double SecondsPerElement;
-  HostClock Clock;
+  HostClock &Clock;
   Timeline Card;
+  double PackSeconds;
+  std::array<Fate, 3> Fates;
   std::map<Queue, double> ReadyAt;
   std::map<Event, double> Events;
 };
+
+/// The seconds that \p Work, whose parts have been planned, takes on cards that
+/// each have their own link.
+inline double replay(const Job &Work, CardRates Card, double PackRate,
+                     std::array<Replay::Fate, 3> Fates = {}) {
+  HostClock Clock;
+  std::deque<Replay> Cards;
+  std::deque<Pipeline> Pipelines;
+  std::vector<Pipeline *> All;
+  for (const Part &P : Work.Parts)
+    All.push_back(&Pipelines.emplace_back(
+        Cards.emplace_back(Clock, Card, PackRate, P.C.Element, Fates)
+            .pipelineFor(P.Plan, P.C.Element)));
+  Pipeline::runTogether(All, Work.Parts.front().Where.Columns.has_value());
+  return Clock.now();
+}
 
 } // namespace accel::sim
 

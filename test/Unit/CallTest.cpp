@@ -54,7 +54,7 @@ TEST(Call, OverlapIsJudgedByElements) {
 
 TEST(Report, NamesStayText) {
   Statistics Stats;
-  Stats.Device.publish({0, "a\"b\\c\n\xff"});
+  Stats.ByDevice[0].Name.publish({0, "a\"b\\c\n\xff"});
   EXPECT_NE(renderJson(Stats).find(R"("a\u0022b\u005cc\u000a\u00ff")"),
             std::string::npos);
 }

@@ -2,6 +2,7 @@
 
 #include "Simulator/Replay.h"
 
+#include "Core/Launcher.h"
 #include "Dispatch/Packer.h"
 #include "Simulator/Machine.h"
 
@@ -11,7 +12,7 @@ using namespace accel;
 
 /// Runs \p Op with real operands, and returns the simulated seconds.
 static double run(const Operation &Op, const TilePlan &Plan) {
-  static Device &Dev = *openCudaDevice().release();
+  static Device &Dev = *openCudaDevice({}).release();
   std::array<std::vector<double>, 3> Data;
   Call C{Op, {}};
   for (Operand X : AllOperands) {
@@ -22,7 +23,7 @@ static double run(const Operation &Op, const TilePlan &Plan) {
   Dev.enter();
   EXPECT_TRUE(Dev.resizeArena(Plan.ArenaBytes));
   std::byte *Pinned = Dev.resizePinned(Pipeline::Slots * Plan.SlotBytes);
-  Workers Threads(processAffinity());
+  Workers Threads(processAffinity(), 2);
   Packer Host(C, Threads);
   double Start = cudaSimNow();
   Pipeline(Dev, Host, Plan, Op.Element, Pinned, Plan.SlotBytes).run();

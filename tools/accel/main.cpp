@@ -4,6 +4,7 @@
 #include "Driver/Wrap.h"
 #include "Link/Inspect.h"
 #include "Support/BuildOptions.h"
+#include "Support/Process.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
@@ -49,6 +50,17 @@ static Expected<int> statusOf(Error E) {
   return 0;
 }
 
+/// Hands over to the program that has the runtime's code.
+static Expected<int> runOnMachine(StringRef Name, const Arguments &Args) {
+  if (!Args.Operands.empty())
+    return makeError("accel " + Name + " takes no operand such as '" +
+                     Args.Operands.front() + "'");
+  std::string Program = installedPath("libexec/accel-machine");
+  Strings Words = Args.Options;
+  Words.insert(Words.begin(), Name.str());
+  return execute({Program, Program, Words});
+}
+
 constexpr Subcommand Subcommands[] = {
     {"run", "[--] COMMAND...", "Offload a prebuilt program, by preloading",
      nullptr, 1,
@@ -67,6 +79,14 @@ constexpr Subcommand Subcommands[] = {
        return Option == "--json" || Option == "--version-script";
      },
      1, runInspect},
+    {"bench", "[--output=FILE] [--plot=FILE] [--blas=LIBRARY] [--max-size=N]",
+     "Measure host against device, and save a profile for ACCEL_PROFILE",
+     [](StringRef Option) {
+       return llvm::is_contained<StringRef>(
+           {"--output", "--plot", "--blas", "--max-size"},
+           Option.split('=').first);
+     },
+     0, [](const Arguments &Args) { return runOnMachine("bench", Args); }},
 };
 
 static void printHelp() {
@@ -86,7 +106,8 @@ static Expected<int> run(const Subcommand &S, ArrayRef<std::string> Words) {
   std::string Usage = ("usage: accel " + S.Name + " " + S.Usage).str();
   Arguments Args;
   bool OnlyOperands = false;
-  for (const std::string &Word : Words) {
+  for (; !Words.empty(); Words = Words.drop_front()) {
+    const std::string &Word = Words.front();
     if (OnlyOperands || !Word.starts_with('-')) {
       Args.Operands.push_back(Word);
       OnlyOperands |= !S.Accepts; // The rest belongs to the user's command.
@@ -97,6 +118,10 @@ static Expected<int> run(const Subcommand &S, ArrayRef<std::string> Words) {
       return 0;
     } else if (S.Accepts && S.Accepts(Word)) {
       Args.Options.push_back(Word);
+      // The usage shows which options take a value, and that may be the next
+      // word.
+      if (S.Usage.contains(Word + "=") && Words.size() > 1)
+        Args.Options.back() += "=" + (Words = Words.drop_front()).front();
     } else {
       return makeError("unknown option " + Twine(Word) + "; " + Usage);
     }

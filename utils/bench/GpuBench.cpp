@@ -1,10 +1,11 @@
 //===- GpuBench.cpp - One contender's time for one dgemm ------------------===//
 //
-// Usage: gpu-bench blas|xt|copy|resident M N K BETA, or gpu-bench name
+// Usage: gpu-bench blas|xt|copy|resident M N K BETA [TIMES]
+//        gpu-bench name|count
 //
 // "blas" calls whichever dgemm_ is preloaded. Operands are in pageable memory,
 // as a program's are. It prints the best seconds of three calls after a first
-// one, once a sample of the result has been checked.
+// one, multiplied by TIMES, once a sample of the result has been checked.
 //
 //===----------------------------------------------------------------------===//
 
@@ -136,14 +137,7 @@ static double timeCublas(Product &P, bool Resident) {
   return Seconds;
 }
 
-static void printCardName() {
-  CudaDriver Cu;
-  std::array<char, 256> Name{};
-  ACCEL_CU(cuDeviceGetName, Name.data(), Name.size() - 1, 0);
-  std::puts(Name.data());
-}
-
-static void measure(std::string_view Contender, Product P) {
+static void measure(std::string_view Contender, Product P, int Times) {
   // Small integers, so that every order of summation gives the same bits.
   uint64_t State = 1;
   for (std::vector<double> *X : {&P.A, &P.B})
@@ -160,17 +154,23 @@ static void measure(std::string_view Contender, Product P) {
     require(P.C[J * P.M + I] == Sum * (P.Beta == 0 ? 1 : Calls),
             "the result is wrong");
   }
-  std::printf("%.6f\n", Seconds);
+  std::printf("%.6f\n", Seconds * Times);
 }
 
 int main(int Argc, char **Argv) try {
   if (Argc == 2) {
-    printCardName();
+    std::vector<Description> Cards = listCudaDevices();
+    std::puts(std::string_view(Argv[1]) == "count"
+                  ? std::to_string(Cards.size()).c_str()
+                  : Cards.front().Name.c_str());
     return 0;
   }
-  require(Argc == 6, "usage: gpu-bench blas|xt|copy|resident M N K 0|1");
-  measure(Argv[1], {std::stoi(Argv[2]), std::stoi(Argv[3]), std::stoi(Argv[4]),
-                    std::stod(Argv[5])});
+  require(Argc == 6 || Argc == 7,
+          "usage: gpu-bench blas|xt|copy|resident M N K 0|1");
+  measure(Argv[1],
+          {std::stoi(Argv[2]), std::stoi(Argv[3]), std::stoi(Argv[4]),
+           std::stod(Argv[5])},
+          Argc == 7 ? std::stoi(Argv[6]) : 1);
 } catch (const DeviceError &Error) {
   std::fprintf(stderr, "gpu-bench: %s\n", Error.Message.c_str());
   return 1;

@@ -1,6 +1,6 @@
-//===- PipelineBench.cpp - Packing for real, and plans on the simulated clock
-//-===//
+//===- PipelineBench.cpp - Real packing, and simulated plans --------------===//
 
+#include "Core/Launcher.h"
 #include "Dispatch/Packer.h"
 #include "Simulator/Replay.h"
 
@@ -50,8 +50,9 @@ template <class Function> static double secondsOf(Function Run) {
 /// contiguous bytes, in the same pieces, with memcpy on the same threads.
 static PackRates measurePacking(const Operation &Op, const cpu_set_t &Cpus) {
   constexpr size_t Piece = 256 << 10;
-  Workers Threads(Cpus);
-  TilePlan Plan = planFor(Op, Profile().PackRate * Workers::countFor(Cpus));
+  Workers Threads(Cpus, Workers::countFor(CPU_COUNT(&Cpus)));
+  TilePlan Plan =
+      planFor(Op, Profile().PackRate * Workers::countFor(CPU_COUNT(&Cpus)));
   Call C{Op, {}};
   std::array<std::vector<std::byte>, 3> Data;
   for (Operand X : AllOperands) {
@@ -80,7 +81,7 @@ static PackRates measurePacking(const Operation &Op, const cpu_set_t &Cpus) {
         Best.Packing,
         Bytes / secondsOf([&] {
           ForEachTransfer([&](const Transfer &T, std::byte *Slot, bool Up) {
-            Up ? Host.pack(T, Slot) : Host.unpack(T, Slot);
+            Up ? void(Host.pack(T, Slot)) : Host.unpack(T, Slot);
           });
         }));
     std::array<size_t, 3> Done{};
@@ -107,7 +108,8 @@ static double reportPacking(const cpu_set_t &Cpus) {
   std::printf(
       "\nMeasured: packing on %d thread(s), GB/s (target: 0.85 of memcpy)\n"
       "%-28s %8s %8s %6s\n",
-      Workers::countFor(Cpus), "dgemm", "packing", "memcpy", "ratio");
+      Workers::countFor(CPU_COUNT(&Cpus)), "dgemm", "packing", "memcpy",
+      "ratio");
   double Product = 1;
   for (const Operation &Op : Shapes) {
     PackRates R = measurePacking(Op, Cpus);
@@ -119,12 +121,12 @@ static double reportPacking(const cpu_set_t &Cpus) {
 }
 
 static void reportPlans(double PackRate) {
-  sim::CardRates Card;
+  const sim::CardRates &Card = sim::H100;
   std::printf("%-28s %9s %9s %6s\n", "dgemm", "ms", "bound ms", "ratio");
   double Product = 1;
   for (const Operation &Op : Shapes) {
     double Bound =
-        std::max({Op.bytesRead() / Card.LinkRate, Op.flops() / Card.Flops,
+        std::max({Op.bytesRead() / Card.LinkRate, Op.flops() / Card.DoubleFlops,
                   Op.bytes(OpC) / Card.LinkRate});
     double Seconds =
         sim::Replay::seconds(planFor(Op, PackRate), Op.Element, PackRate);

@@ -52,3 +52,4 @@ find_path(ACCEL_CUDA_INCLUDE_DIR cublas_v2.h
           DOC "The directory of cuda.h and cublas_v2.h")
 find_path(ACCEL_OPENCL_INCLUDE_DIR CL/cl.h)
 find_path(ACCEL_CLBLAST_INCLUDE_DIR clblast_c.h)
+find_path(ACCEL_XXHASH_INCLUDE_DIR xxhash.h HINTS "${ACCEL_SOURCE_DIR}/build/runtime/xxhash")

@@ -1,0 +1,168 @@
+//===- Launcher.cpp - This process's place in an MPI job ------------------===//
+
+#include "Core/Launcher.h"
+
+#include "Core/Rect.h"
+
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <dirent.h>
+#include <optional>
+#include <string_view>
+#include <unistd.h>
+
+using namespace accel;
+
+namespace {
+
+struct Launcher {
+  std::string_view Rank, Size, Local, LocalCount;
+};
+
+} // namespace
+
+/// A launcher inside a Slurm job knows better than Slurm does. srun sets PMI's
+/// variables too, so a launcher is known by its local rank.
+constexpr Launcher Launchers[] = {
+    // Open MPI
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
+     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    // MVAPICH
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
+     "MV2_COMM_WORLD_LOCAL_SIZE"},
+    // MPICH or Intel MPI
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    // Cray PALS
+    {"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    // Slurm
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", ""},
+};
+
+static std::string_view lookUp(const char *const *Environment,
+                               std::string_view Name) {
+  for (; Environment && *Environment; ++Environment)
+    if (std::string_view Entry = *Environment;
+        Entry.starts_with(Name) && Entry.substr(Name.size()).starts_with('='))
+      return Entry.substr(Name.size() + 1);
+  return "";
+}
+
+static std::optional<int> takeCount(std::string_view &Text) {
+  int Value = 0;
+  auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Value);
+  Text = {End, Text.end()};
+  return Error == std::errc() && Value >= 0 && Value < 1 << 30
+             ? std::optional(Value)
+             : std::nullopt;
+}
+
+/// Slurm lists the nodes' tasks as in "4(x2),3".
+static std::optional<int> tasksOnNode(std::string_view List, int Node) {
+  while (std::optional<int> Tasks = takeCount(List)) {
+    int Nodes = 1;
+    if (List.starts_with("(x")) {
+      List.remove_prefix(2);
+      Nodes = takeCount(List).value_or(1);
+    }
+    if ((Node -= Nodes) < 0)
+      return Tasks;
+    List.remove_prefix(std::min(List.find(','), List.size() - 1) + 1);
+  }
+  return std::nullopt;
+}
+
+template <class Function>
+static void forEachEntry(const char *Path, Function Visit) {
+  if (DIR *Directory = opendir(Path)) {
+    while (const dirent *Entry = readdir(Directory))
+      if (Entry->d_name[0] != '.')
+        Visit(Entry->d_name);
+    closedir(Directory);
+  }
+}
+
+Rank accel::readRank(const char *const *Environment) {
+  auto Count = [&](std::string_view Name) {
+    std::string_view Text = lookUp(Environment, Name);
+    return takeCount(Text);
+  };
+  Rank Self;
+  std::optional<int> Global;
+  for (const Launcher &L : Launchers) {
+    Global = Global ? Global : Count(L.Rank);
+    std::optional<int> Local = Count(L.Local);
+    if (!Local)
+      continue;
+    std::optional<int> Here =
+        L.LocalCount.empty()
+            ? tasksOnNode(lookUp(Environment, "SLURM_STEP_TASKS_PER_NODE"),
+                          Count("SLURM_NODEID").value_or(0))
+            : Count(L.LocalCount);
+    Global = Count(L.Rank) ? Count(L.Rank) : Global;
+    Self.Local = *Local;
+    Self.LocalCount = std::max(Here.value_or(1), *Local + 1);
+    break;
+  }
+  Self.Global = (Global ? Global : Count("PMIX_RANK")).value_or(0);
+  Self.HasPeers = Self.Global > 0 || Self.LocalCount > 1;
+  for (const Launcher &L : Launchers)
+    Self.HasPeers |= Count(L.Rank) && Count(L.Size) > 1;
+
+  std::string_view Visible = lookUp(Environment, "CUDA_VISIBLE_DEVICES");
+  if (Count("SLURM_GPUS_PER_TASK") > 0) {
+    Self.HasOwnCards = true;
+  } else if (!Visible.empty() && Visible.find(',') == Visible.npos) {
+    // A script that gives each rank one card gives out all of them.
+    forEachEntry("/proc/driver/nvidia/gpus",
+                 [&](const char *) { ++Self.BoundCards; });
+    Self.BoundCards = Count("SLURM_GPUS_ON_NODE").value_or(Self.BoundCards);
+  }
+  return Self;
+}
+
+int Rank::sharers(int Visible) const {
+  if (HasOwnCards)
+    return 1;
+  if (BoundCards > Visible)
+    return int(divideCeil(LocalCount, BoundCards));
+  // Rank r has card r modulo their number.
+  return int(divideCeil(LocalCount - Local % Visible, Visible));
+}
+
+cpu_set_t accel::processAffinity() {
+  cpu_set_t All;
+  CPU_ZERO(&All);
+  sched_getaffinity(0, sizeof(All), &All);
+  forEachEntry("/proc/self/task", [&](const char *Task) {
+    cpu_set_t One;
+    auto Id = pid_t(std::strtol(Task, nullptr, 10));
+    if (sched_getaffinity(Id, sizeof(One), &One) == 0)
+      CPU_OR(&All, &All, &One);
+  });
+  return All;
+}
+
+/// A container's share of the CPU, in cores.
+static std::optional<int> quota() {
+  FILE *File = std::fopen("/sys/fs/cgroup/cpu.max", "re");
+  if (!File)
+    return std::nullopt;
+  char Line[64] = "";
+  std::string_view Text = std::fgets(Line, sizeof(Line), File) ? Line : "";
+  std::fclose(File);
+  std::optional<int> Time = takeCount(Text);
+  Text.remove_prefix(std::min<size_t>(Text.size(), 1));
+  std::optional<int> Period = takeCount(Text);
+  if (!Time || Period.value_or(0) == 0)
+    return std::nullopt;
+  return int(divideCeil(*Time, *Period));
+}
+
+int accel::usableCores(const Rank &Self) {
+  cpu_set_t Cpus = processAffinity();
+  int Node = int(sysconf(_SC_NPROCESSORS_ONLN));
+  Node = std::min(Node, quota().value_or(Node));
+  return std::max(std::min(CPU_COUNT(&Cpus), Node / Self.LocalCount), 1);
+}

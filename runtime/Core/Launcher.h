@@ -1,0 +1,43 @@
+//===- Launcher.h - This process's place in an MPI job --------------------===//
+//
+// It is read from the launcher's variables, so the runtime needs no MPI.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ACCEL_CORE_LAUNCHER_H
+#define ACCEL_CORE_LAUNCHER_H
+
+#include <sched.h>
+
+namespace accel {
+
+struct Rank {
+  int Global = 0;
+  /// Whether the job has other ranks.
+  bool HasPeers = false;
+  /// Among the ranks on this node.
+  int Local = 0;
+  int LocalCount = 1;
+  /// How many GPUs those ranks have between them, if the launcher shows each
+  /// rank only its own. Otherwise zero.
+  int BoundCards = 0;
+  /// Whether the launcher has given it cards that no other rank has.
+  bool HasOwnCards = false;
+
+  /// How many of the node's ranks use this one's card, of \p Visible cards.
+  int sharers(int Visible) const;
+};
+
+Rank readRank(const char *const *Environment);
+
+/// The CPUs that any thread of this process may run on. The calling thread's
+/// own set will not do: OpenMP may have bound it to one core.
+cpu_set_t processAffinity();
+
+/// How many cores this process can count on, given its affinity, its control
+/// group's quota, and ranks that are not bound and so have the same cores.
+int usableCores(const Rank &Self);
+
+} // namespace accel
+
+#endif // ACCEL_CORE_LAUNCHER_H

@@ -1,0 +1,43 @@
+//===- OutputFile.h - A file that a variable asks for ---------------------===//
+
+#ifndef ACCEL_CORE_OUTPUTFILE_H
+#define ACCEL_CORE_OUTPUTFILE_H
+
+#include "Core/Launcher.h"
+
+#include <atomic>
+#include <string>
+#include <sys/types.h>
+
+namespace accel {
+
+class OutputFile {
+public:
+  /// \p Pattern is the value of \p Variable. A relative name stays relative to
+  /// the present directory, wherever the program goes later.
+  OutputFile(const char *What, const char *Variable, std::string Pattern,
+             const Rank &Self);
+
+  bool isWanted() const { return !Pattern.empty(); }
+
+  /// Failure costs one warning.
+  void replace(std::string_view Text) const;
+
+private:
+  std::string path() const;
+
+  const char *What;
+  const char *Variable;
+  std::string Pattern;
+  std::string Directory;
+  Rank Self;
+  pid_t Owner;
+  mutable std::atomic<bool> Warned = false;
+};
+
+/// Replaces a regular file in one step, so that no reader sees half of it.
+bool replaceFile(const std::string &Path, std::string_view Text);
+
+} // namespace accel
+
+#endif // ACCEL_CORE_OUTPUTFILE_H

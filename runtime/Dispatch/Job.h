@@ -1,0 +1,41 @@
+//===- Job.h - An offloaded call, as the cards share it -------------------===//
+
+#ifndef ACCEL_DISPATCH_JOB_H
+#define ACCEL_DISPATCH_JOB_H
+
+#include "Dispatch/CostModel.h"
+#include "Residency/MirrorStager.h"
+
+namespace accel {
+
+/// One card's share. It is up to date even if the card fails.
+struct Part {
+  size_t Card;
+  Call C;
+  std::array<bool, 3> Keeps;
+  Layout Where{};
+  std::array<Mirror *, 3> Mirrors{};
+  TilePlan Plan{};
+
+  size_t Committed = 0;
+  uint64_t Uploaded = 0, Downloaded = 0;
+  std::array<Savings, 3> Saved{};
+};
+
+struct Job {
+  Job() = default;
+  Job(const Call &C, const Placement &Where);
+
+  bool hasCommitted() const;
+  /// The calls with which the host can make the commits that were never made.
+  std::vector<Call> remainder() const;
+
+  std::vector<Part> Parts;
+  /// The engine whose mirror has the whole result, if one has.
+  const void *Holder = nullptr;
+  double Seconds = 0;
+};
+
+} // namespace accel
+
+#endif // ACCEL_DISPATCH_JOB_H

@@ -1,0 +1,175 @@
+//===- Bench.cpp - accel bench --------------------------------------------===//
+
+#include "Machine/Bench.h"
+
+#include "Core/Json.h"
+#include "Core/Message.h"
+#include "Machine/Plot.h"
+#include "Machine/Rates.h"
+#include "Machine/Trial.h"
+
+#include <cstdio>
+#include <cstring>
+#include <unistd.h>
+
+using namespace accel;
+
+/// A side that takes longer than this for one call is not tried on larger ones.
+constexpr double Patience = 0.7;
+
+namespace {
+
+struct Series {
+  const char *Title;
+  Operation (*At)(int64_t N);
+};
+
+} // namespace
+
+constexpr Series AllSeries[] = {
+    {"dgemm, n x n x n",
+     [](int64_t N) { return Operation{.M = N, .N = N, .K = N}; }},
+    {"sgemm, n x n x n",
+     [](int64_t N) {
+       return Operation{.Element = Type::S, .M = N, .N = N, .K = N};
+     }},
+    {"dgemm, n x n x 256",
+     [](int64_t N) { return Operation{.M = N, .N = N, .K = 256}; }},
+    {"dgemm, 32 x n x n",
+     [](int64_t N) { return Operation{.M = 32, .N = N, .K = N}; }}};
+
+static void progress(const std::string &What) {
+  static int Step = 0;
+  std::fflush(stdout);
+  std::fprintf(stderr, "accel bench: [%d/%zu] %s\n", ++Step,
+               std::size(AllSeries) + 3, What.c_str());
+}
+
+/// Finding out at the end would lose the measurements.
+static void checkWritable(const std::string &Path) {
+  size_t Slash = Path.rfind('/');
+  std::string Folder = Slash == Path.npos ? "." : Path.substr(0, Slash + 1);
+  if (access((Path + "/").c_str(), F_OK) == 0)
+    errno = EISDIR;
+  else if (access(Path.c_str(), W_OK) == 0 ||
+           (errno == ENOENT && access(Folder.c_str(), W_OK) == 0))
+    return;
+  throw DeviceError{Reason::Fault,
+                    "cannot write " + Path + ": " + std::strerror(errno)};
+}
+
+static void save(const std::string &Path, const std::string &Text) {
+  if (!replaceFile(Path, Text))
+    throw DeviceError{Reason::Fault,
+                      "cannot write " + Path + ": " + std::strerror(errno)};
+}
+
+/// Prints a table as it goes.
+static Panel compare(const Series &Of, int64_t Largest, const HostBlas &Host,
+                     Offload &Devices) {
+  progress(Of.Title);
+  std::printf("\n%-20s %10s %10s %10s  (GFLOP/s)\n", Of.Title, "host", "device",
+              "resident");
+  Panel Result{Of.Title, {}};
+  bool CanRun = Devices.card().HasDouble || !isDouble(Of.At(1).Element);
+  std::array IsOn{true, CanRun, CanRun};
+  for (int64_t N = 64; N <= Largest && IsOn != std::array<bool, 3>(); N *= 2) {
+    Panel::Point &Here = Result.Points.emplace_back(Panel::Point{N, {}});
+    std::printf("%20ld", N);
+    for (size_t Side = 0; Side < IsOn.size(); ++Side) {
+      if (!IsOn[Side]) {
+        std::printf(" %10s", "-");
+        continue;
+      }
+      Problem P(Of.At(N));
+      double Seconds = bestSeconds(
+          [&] { Side ? Devices.run(P.C, Side == 2) : Host.run(P.C); });
+      if (!P.isRight())
+        throw DeviceError{Reason::Mismatch,
+                          format("the %s gave a wrong result for %s at n = %ld",
+                                 Side ? "device" : "host's BLAS", Of.Title, N)};
+      Here.Rates[Side] = P.C.flops() / Seconds / 1e9;
+      IsOn[Side] = Seconds < Patience;
+      std::printf(" %10.1f", Here.Rates[Side]);
+    }
+    std::puts(std::max(Here.Rates[1], Here.Rates[2]) <= Here.Rates[0] ||
+                      !Here.Rates[0]
+                  ? ""
+              : Here.Rates[1] > Here.Rates[0] ? "  offload pays"
+                                              : "  pays on resident inputs");
+    std::fflush(stdout);
+  }
+  return Result;
+}
+
+static double bestHostRate(const Panel &P) {
+  return 1e9 * std::ranges::max(P.Points, {}, [](const auto &At) {
+                 return At.Rates[0];
+               }).Rates[0];
+}
+
+static void printProfile(const SavedProfile &P) {
+  std::printf("\ndevice   %.0f GFLOP/s double, %.0f single; memory %.0f GB/s; "
+              "launch %.1f us\n"
+              "link     %.1f GB/s; %.1f us a copy; start-up %.2f s\n"
+              "host     %.0f GFLOP/s double, %.0f single; memory %.1f GB/s; "
+              "%.0f cores\n"
+              "packing  %.1f GB/s; hashing %.1f GB/s; %.0f threads\n",
+              P.Card.DoubleFlops / 1e9, P.Card.SingleFlops / 1e9,
+              P.Card.MemoryRate / 1e9, P.Card.LaunchLatency * 1e6,
+              P.Card.LinkRate / 1e9, P.Card.CopyLatency * 1e6, P.StartUp,
+              P.Host.DoubleFlops / 1e9, P.Host.SingleFlops / 1e9,
+              P.Host.MemoryRate / 1e9, P.Cores, P.Card.PackRate / 1e9,
+              P.Card.HashRate / 1e9, P.Threads);
+}
+
+void accel::runBench(const BenchOptions &Asked, const Options &Opts,
+                     const Surroundings &Here) {
+  if (Asked.Output == Asked.Plot)
+    throw DeviceError{Reason::Fault,
+                      "the profile and the plot need different files"};
+  checkWritable(Asked.Output);
+  checkWritable(Asked.Plot);
+  HostBlas Host(Asked.Blas);
+
+  progress("starting the device");
+  SavedProfile Found;
+  double Start = now();
+  // Its exit handler needs it.
+  Offload &Devices = *new Offload(Opts, Here);
+  Devices.run(Problem({.Element = Type::S, .M = 256, .N = 256, .K = 256}).C,
+              false);
+  Found.StartUp = now() - Start;
+  const Description &Card = Devices.card();
+  std::string Title = format("%s against %s on %d cores", Card.Name.c_str(),
+                             Host.Name.c_str(), Here.Cores);
+  std::puts(Title.c_str());
+
+  progress("the device's link and kernels");
+  Device &Dev = *openDevice(Card).release();
+  Dev.enter();
+  Found.Card = measureCard(Dev, Card, Asked.Largest);
+  Dev.resizeArena(0);
+  Dev.leave();
+  progress("packing and hashing");
+  Workers Threads(processAffinity(), Workers::countFor(Here.Cores));
+  measureCopies(Threads, Found.Card);
+
+  std::vector<Panel> Panels;
+  for (const Series &Of : AllSeries)
+    Panels.push_back(compare(Of, Asked.Largest, Host, Devices));
+  Problem Thin({.M = Asked.Largest, .N = 2, .K = Asked.Largest});
+  Found.Host = {bestHostRate(Panels[1]), bestHostRate(Panels[0]),
+                Thin.C.bytesRead() / bestSeconds([&] { Host.run(Thin.C); }),
+                Here.Cores};
+  Found.QuotedDevice = json::quote(Card.Name);
+  Found.Cores = Here.Cores;
+  Found.Threads = Workers::countFor(Here.Cores);
+
+  printProfile(Found);
+  save(Asked.Output, Found.serialize());
+  save(Asked.Plot, renderSvg(Title, Panels));
+  std::printf(
+      "\nThe plot is %s. To decide from these rates, set ACCEL_PROFILE=%s\n",
+      Asked.Plot.c_str(), Asked.Output.c_str());
+}

@@ -1,0 +1,56 @@
+//===- Main.cpp - The subcommands of accel that need a device -------------===//
+//
+// accel checks the options' names and runs this, which is built from the
+// runtime's own code and so sees the machine as a job would.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Message.h"
+#include "Machine/Bench.h"
+
+#include <charconv>
+#include <unistd.h>
+
+using namespace accel;
+
+static BenchOptions parseBench(std::span<char *> Args) {
+  BenchOptions Asked;
+  for (std::string_view Arg : Args) {
+    std::string_view Name = Arg.substr(0, Arg.find('='));
+    std::string Value(Arg.substr(std::min(Name.size() + 1, Arg.size())));
+    if (Value.empty())
+      throw DeviceError{Reason::Invalid, std::string(Name) + " needs a value"};
+    if (Name != "--max-size") {
+      (Name == "--output" ? Asked.Output
+       : Name == "--plot" ? Asked.Plot
+                          : Asked.Blas) = Value;
+      continue;
+    }
+    auto [End, Error] = std::from_chars(
+        Value.data(), Value.data() + Value.size(), Asked.Largest);
+    if (Error != std::errc() || *End || Asked.Largest < 64 ||
+        Asked.Largest > 16384)
+      throw DeviceError{Reason::Invalid,
+                        "--max-size takes a number from 64 to 16384"};
+  }
+  return Asked;
+}
+
+int main(int Argc, char **Argv) try {
+  std::span<char *> Args(Argv + 1, Argv + Argc);
+  std::vector<std::string> Warnings;
+  Options Opts = parseOptions(environ, Warnings);
+  Rank Self = readRank(environ);
+  static const Surroundings Here{Self, usableCores(Self), std::nullopt};
+  if (Args.empty() || std::string_view(Args.front()) != "bench")
+    throw DeviceError{Reason::Invalid, "this program is run by accel"};
+  for (const std::string &Warning : Warnings)
+    warn(Warning);
+  runBench(parseBench(Args.subspan(1)), Opts, Here);
+} catch (const DeviceError &Error) {
+  printMessage("error", Error.Message);
+  return 2;
+} catch (const std::bad_alloc &) {
+  printMessage("error", "there is too little memory");
+  return 2;
+}

@@ -1,0 +1,125 @@
+//===- Rates.cpp - Measuring a card and the host's copies -----------------===//
+
+#include "Machine/Rates.h"
+
+#include "Core/Trace.h"
+#include "Dispatch/Packer.h"
+#include "Residency/Fingerprint.h"
+
+#include <cmath>
+
+using namespace accel;
+
+double accel::bestSeconds(const std::function<void()> &Run) {
+  double Best = INFINITY, Spent = 0;
+  for (int Call = 0; Call < 2 || (Call < 50 && Spent < 0.2); ++Call) {
+    double Start = now();
+    Run();
+    double Took = now() - Start;
+    Best = std::min(Best, Took);
+    Spent += Call ? Took : 0;
+  }
+  return Best;
+}
+
+/// The seconds of one piece of work, when \p Count are queued at once.
+static double onDevice(Device &Dev, Queue Q, int Count,
+                       const std::function<void()> &Start) {
+  double Best = INFINITY;
+  bestSeconds([&] {
+    Dev.stamp(Q);
+    for (int I = 0; I < Count; ++I)
+      Start();
+    Dev.stamp(Q);
+    Best = std::min(Best, Dev.takeStamps().back() / Count);
+  });
+  return std::max(Best, 1e-8);
+}
+
+static Kernel product(Type Element, int64_t M, int64_t N, int64_t K) {
+  return {{.Element = Element, .M = M, .N = N, .K = K},
+          {View{0, M}, View{M * K, K}, View{M * K + K * N, M}}};
+}
+
+Profile accel::measureCard(Device &Dev, const Description &Card,
+                           int64_t Largest) {
+  constexpr size_t Bytes = MaxTransferBytes;
+  auto ArenaFor = [&](int64_t N) {
+    return std::max<size_t>(24 * N * N, Bytes);
+  };
+  while (Largest > 64 && ArenaFor(Largest) > Dev.availableMemory() / 2)
+    Largest /= 2;
+  std::byte *Pinned = Dev.resizePinned(Bytes);
+  if (!Pinned || !Dev.resizeArena(ArenaFor(Largest)))
+    throw DeviceError{Reason::NoMemory,
+                      "the device has too little free memory"};
+
+  // A card draws less power on zeros, and so runs faster. These bits are
+  // numbers near one in either precision.
+  uint64_t State = 1;
+  for (uint32_t &Word :
+       std::span(reinterpret_cast<uint32_t *>(Pinned), Bytes / 4))
+    Word =
+        0x3f800000 | uint32_t((State = State * 6364136223846793005 + 1) >> 41);
+  auto Upload = [&](size_t Offset, size_t Size) {
+    Dev.upload({Pinned, Size, Offset, Size, Size, 1});
+  };
+  for (size_t Done = 0; Done < ArenaFor(Largest); Done += Bytes)
+    Upload(Done, std::min(Bytes, ArenaFor(Largest) - Done));
+
+  Profile Rates = Card.Rates;
+  Rates.CopyLatency = onDevice(Dev, Queue::Upload, 32, [&] { Upload(0, 8); });
+  Rates.LinkRate =
+      Bytes / onDevice(Dev, Queue::Upload, 4, [&] { Upload(0, Bytes); });
+  auto Time = [&](const Kernel &K, int Count = 1) {
+    return onDevice(Dev, Queue::Compute, Count, [&] { Dev.run(K); });
+  };
+  Rates.LaunchLatency = Time(product(Type::S, 8, 8, 8), 32);
+  auto Net = [&](double Seconds) {
+    return std::max(Seconds - Rates.LaunchLatency, Seconds / 100);
+  };
+  for (Type Element : {Type::S, Type::D}) {
+    double &Flops = Element == Type::S ? Rates.SingleFlops : Rates.DoubleFlops;
+    double Start = now();
+    Flops = 1;
+    for (int64_t N = std::min<int64_t>(256, Largest);
+         N <= Largest && now() - Start < 1 &&
+         (Card.HasDouble || !isDouble(Element));
+         N *= 2) {
+      Kernel K = product(Element, N, N, N);
+      Flops = K.flops() / Net(Time(K));
+    }
+  }
+  Kernel Thin = product(Type::S, Largest, 1, Largest);
+  Rates.MemoryRate = Thin.bytesRead() / Net(Time(Thin));
+  return Rates;
+}
+
+void accel::measureCopies(Workers &Threads, Profile &Rates) {
+  // Far larger than a cache.
+  constexpr int64_t Rows = 4096, Width = MaxTransferBytes / Rows / 8,
+                    Transfers = 24;
+  std::vector<double> Data(Rows * Width * Transfers, 1);
+  std::vector<std::byte> Ring(Pipeline::SlotsPerRing * MaxTransferBytes);
+  auto *Start = reinterpret_cast<std::byte *>(Data.data());
+  const Call C{{.M = Rows, .N = 1, .K = Width * Transfers},
+               {Matrix{Start, Rows}}};
+
+  Packer Host(C, Threads);
+  Rates.PackRate =
+      C.bytes(OpA) / bestSeconds([&] {
+        for (int64_t I = 0; I < Transfers; ++I)
+          Host.pack({OpA, {{0, Rows}, {I * Width, (I + 1) * Width}}, {}, Rows},
+                    &Ring[I % Pipeline::SlotsPerRing * MaxTransferBytes]);
+      });
+  if (!CanFingerprint)
+    return;
+  constexpr int64_t Piece = 256 << 10;
+  Rates.HashRate =
+      C.bytes(OpA) / bestSeconds([&] {
+        Threads.forEach(size_t(C.bytes(OpA)) / Piece, [&](size_t I) {
+          for (int64_t At = 0; At < Piece; At += CellBytes)
+            fingerprint(Start + I * Piece + At);
+        });
+      });
+}

@@ -1,0 +1,24 @@
+//===- Rates.h - Measuring a card and the host's copies -------------------===//
+
+#ifndef ACCEL_MACHINE_RATES_H
+#define ACCEL_MACHINE_RATES_H
+
+#include "Device/Device.h"
+#include "Dispatch/Workers.h"
+
+namespace accel {
+
+/// The least wall time of a few calls of \p Run, after one to warm up. A slow
+/// function gets fewer.
+double bestSeconds(const std::function<void()> &Run);
+
+/// Measures the link and the kernels, by the device's own clock, with matrices
+/// of order up to \p Largest. Throws DeviceError.
+Profile measureCard(Device &Dev, const Description &Card, int64_t Largest);
+
+/// Sets the rates of packing and hashing.
+void measureCopies(Workers &Threads, Profile &Rates);
+
+} // namespace accel
+
+#endif // ACCEL_MACHINE_RATES_H

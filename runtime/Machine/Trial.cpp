@@ -1,0 +1,96 @@
+//===- Trial.cpp - GEMMs on real operands, on either side -----------------===//
+
+#include "Machine/Trial.h"
+
+#include "Residency/Proofs.h"
+
+using namespace accel;
+
+Problem::Problem(const Operation &Op) : C{Op, {}} {
+  uint64_t State = 1;
+  auto Fill = [&]<class T>(std::vector<std::byte> &Bytes, T) {
+    for (T &Value : std::span(reinterpret_cast<T *>(Bytes.data()),
+                              Bytes.size() / sizeof(T)))
+      Value = T((State = State * 6364136223846793005 + 1) >> 61) - 4;
+  };
+  for (Operand X : AllOperands) {
+    Data[X].resize(size_t(Op.bytes(X)));
+    C.Matrices[X] = {Data[X].data(), Op.shape(X).Rows};
+    isDouble(Op.Element) ? Fill(Data[X], 0.0) : Fill(Data[X], 0.0F);
+  }
+}
+
+double Problem::element(Operand Op, int64_t Row, int64_t Column) const {
+  const std::byte *At = C.at(Op, Row, Column);
+  return isDouble(C.Element) ? *reinterpret_cast<const double *>(At)
+                             : *reinterpret_cast<const float *>(At);
+}
+
+bool Problem::isRight() const {
+  for (int64_t Sample = 0; Sample < 200; ++Sample) {
+    int64_t Row = Sample * 7919 % C.M, Column = Sample * 104729 % C.N;
+    double Sum = 0;
+    for (int64_t L = 0; L < C.K; ++L)
+      Sum += element(OpA, Row, L) * element(OpB, L, Column);
+    if (element(OpC, Row, Column) != Sum)
+      return false;
+  }
+  return true;
+}
+
+static std::string findBlas(const std::string &Named) {
+  if (!Named.empty())
+    return Named;
+  for (const char *Usual : {"libmkl_rt.so", "libflexiblas.so.3",
+                            "libopenblas.so.0", "libblas.so.3"})
+    if (Library(Usual))
+      return Usual;
+  throw DeviceError{
+      Reason::NoLibrary,
+      "no BLAS is on the loader's path; name your program's with --blas"};
+}
+
+HostBlas::HostBlas(const std::string &Named) : Name(findBlas(Named)) {
+  if (!Lib)
+    throw DeviceError{Reason::NoLibrary, Lib.error()};
+  Lib.get<void *>("dgemm_");
+}
+
+void HostBlas::run(const Call &C) const {
+  // These suit either integer width.
+  const int64_t Sizes[] = {C.M, C.N, C.K};
+  const double Doubles[] = {1, 0};
+  const float Floats[] = {1, 0};
+  auto Scalar = [&](int I) {
+    return isDouble(C.Element) ? static_cast<const void *>(Doubles + I)
+                               : Floats + I;
+  };
+  Lib.get<void (*)(...)>(isDouble(C.Element) ? "dgemm_" : "sgemm_")(
+      "N", "N", Sizes, Sizes + 1, Sizes + 2, Scalar(0), C.Matrices[OpA].Data,
+      Sizes, C.Matrices[OpB].Data, Sizes + 2, Scalar(1), C.Matrices[OpC].Data,
+      Sizes, size_t(1), size_t(1));
+}
+
+Offload::Offload(Options Given, const Surroundings &Here)
+    : Opts(std::move(Given)), NoFile("", "", "", Here.Self),
+      Devices(Opts, Here, Stats, Timeline) {
+  Opts.RequireDevice =
+      true; // So that a problem is not also printed as a warning.
+  check(Devices.survey());
+  for (check(Devices.start(First)); !Devices.isStarted(First);)
+    check(Devices.start(++First));
+}
+
+void Offload::check(Refusal Why) const {
+  const std::string *Cause = Stats.Problem.get();
+  if (Why)
+    throw DeviceError{*Why,
+                      Cause ? *Cause : std::string(describe(*Why).Explanation)};
+}
+
+void Offload::run(const Call &C, bool Keeps) {
+  Placement Where{{Share{First, {0, C.N}}}, 1, {Keeps, Keeps, false}};
+  Job Work(C, Where);
+  Proofs::get().begin(nullptr, false);
+  check(Devices.run(Work));
+}

@@ -1,0 +1,65 @@
+//===- Trial.h - GEMMs on real operands, on either side -------------------===//
+
+#ifndef ACCEL_MACHINE_TRIAL_H
+#define ACCEL_MACHINE_TRIAL_H
+
+#include "Device/Library.h"
+#include "Dispatch/Advisor.h"
+#include "Dispatch/Offloader.h"
+
+namespace accel {
+
+/// Small integers, so that any order of summation gives the same bits.
+class Problem {
+public:
+  explicit Problem(const Operation &Op);
+
+  /// Computes some of the result again.
+  bool isRight() const;
+
+  Call C;
+
+private:
+  double element(Operand Op, int64_t Row, int64_t Column) const;
+
+  std::array<std::vector<std::byte>, 3> Data;
+};
+
+class HostBlas {
+public:
+  /// \p Named is a library, or empty for the usual ones.
+  /// Throws DeviceError.
+  explicit HostBlas(const std::string &Named);
+  void run(const Call &C) const;
+
+  const std::string Name;
+
+private:
+  const Library Lib{Name};
+};
+
+/// The runtime's own path to the devices, with every call forced onto them.
+class Offload {
+public:
+  /// Starts the first device that will start. Throws DeviceError.
+  Offload(Options Given, const Surroundings &Here);
+
+  /// With \p Keeps, the inputs stay on the device. Throws DeviceError.
+  void run(const Call &C, bool Keeps);
+
+  const Description &card() const { return Devices.description(First); }
+
+private:
+  void check(Refusal Why) const;
+
+  Options Opts;
+  Statistics Stats;
+  const OutputFile NoFile;
+  Trace Timeline{NoFile};
+  Offloader Devices;
+  size_t First = 0;
+};
+
+} // namespace accel
+
+#endif // ACCEL_MACHINE_TRIAL_H

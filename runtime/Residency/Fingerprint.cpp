@@ -1,0 +1,42 @@
+//===- Fingerprint.cpp - A 128-bit digest of a cell of memory -------------===//
+//
+// On x86-64 this file is compiled a second time, for AVX2. xxHash gives the
+// same digest with any instruction set.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Residency/Fingerprint.h"
+
+#ifdef ACCEL_HAVE_XXHASH
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace accel {
+
+Fingerprint fingerprintWithAvx2(const std::byte *Cell);
+
+static Fingerprint digest(const std::byte *Cell) {
+  // A hash keeps the core too busy for the hardware to run far ahead.
+  for (int64_t Line = 0; Line < CellBytes; Line += 64)
+    __builtin_prefetch(Cell + 4 * CellBytes + Line);
+  XXH128_hash_t Hash = XXH3_128bits(Cell, CellBytes);
+  return {Hash.low64, Hash.high64};
+}
+
+#ifdef ACCEL_FOR_AVX2
+Fingerprint fingerprintWithAvx2(const std::byte *Cell) { return digest(Cell); }
+#else
+Fingerprint fingerprint(const std::byte *Cell) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return fingerprintWithAvx2(Cell);
+#endif
+  return digest(Cell);
+}
+#endif
+
+} // namespace accel
+
+#elif !defined(ACCEL_FOR_AVX2)
+accel::Fingerprint accel::fingerprint(const std::byte *) { __builtin_trap(); }
+#endif

@@ -1,0 +1,32 @@
+//===- Fingerprint.h - A 128-bit digest of a cell of memory ---------------===//
+
+#ifndef ACCEL_RESIDENCY_FINGERPRINT_H
+#define ACCEL_RESIDENCY_FINGERPRINT_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace accel {
+
+/// Cells lie at multiples of this address, so that any two operands that cover
+/// the same memory agree on them.
+inline constexpr int64_t CellBytes = 512;
+
+struct Fingerprint {
+  uint64_t Low = 0, High = 0;
+
+  bool operator==(const Fingerprint &) const = default;
+};
+
+#ifdef ACCEL_HAVE_XXHASH
+inline constexpr bool CanFingerprint = true;
+#else
+inline constexpr bool CanFingerprint = false;
+#endif
+
+/// XXH3 of the CellBytes bytes at \p Cell.
+Fingerprint fingerprint(const std::byte *Cell);
+
+} // namespace accel
+
+#endif // ACCEL_RESIDENCY_FINGERPRINT_H

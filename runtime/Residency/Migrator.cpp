@@ -1,0 +1,124 @@
+//===- Migrator.cpp - Moving pages to a coherent card's memory ------------===//
+//
+// Nothing is remembered about which pages were moved: the program may have
+// freed them since. The kernel is asked about a few of them at each call
+// instead.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Residency/Migrator.h"
+
+#include "Core/Message.h"
+
+#include <bit>
+#include <cstring>
+#include <dlfcn.h>
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+using namespace accel;
+
+static long movePagesDirectly(int Process, unsigned long Count, void **Pages,
+                              const int *Nodes, int *Status, int Flags) {
+  return syscall(SYS_move_pages, Process, Count, Pages, Nodes, Status, Flags);
+}
+
+Migrator::Migrator(const Description &Card)
+    : Card(Card), IsUsable(Card.IsCoherent) {
+  if (!IsUsable)
+    return;
+  if (void *Numa = dlopen("libnuma.so.1", RTLD_NOW | RTLD_LOCAL))
+    Move = reinterpret_cast<MovePages *>(dlsym(Numa, "move_pages"));
+  dlerror();
+  Move = Move ? Move : movePagesDirectly;
+}
+
+void Migrator::giveUp(const std::string &Why) {
+  if (IsUsable.exchange(false))
+    warn(format("operands are copied to device %d and not migrated, since %s",
+                Card.Index, Why.c_str()));
+}
+
+/// The pages that hold the operand's columns.
+static std::vector<void *> pagesOf(const Call &C, Operand Op) {
+  const int64_t Page = sysconf(_SC_PAGESIZE);
+  const Shape S = C.shape(Op);
+  std::vector<void *> Pages;
+  int64_t Next = 0;
+  for (int64_t Column = 0; Column < S.Columns; ++Column) {
+    Range Rows = S.rowsOf(Column);
+    Next = std::max(Next, std::bit_cast<int64_t>(C.at(Op, Rows.Begin, Column)) /
+                              Page * Page);
+    for (; !Rows.empty() &&
+           Next < std::bit_cast<int64_t>(C.at(Op, Rows.End, Column));
+         Next += Page)
+      Pages.push_back(std::bit_cast<void *>(Next));
+  }
+  return Pages;
+}
+
+bool Migrator::bring(const Call &C, Operand Op) {
+  // cuBLAS takes a Hermitian diagonal's imaginary parts to be zero.
+  if (!IsUsable || !C.suitsDevice(Op) ||
+      C.shape(Op).Diagonal == Shape::RealOnly)
+    return false;
+  if (Card.Node < 0) {
+    giveUp("its memory is not a NUMA node; take the driver out of CDMM mode");
+    return false;
+  }
+
+  constexpr int64_t Probes = 8;
+  auto IsThere = [&] {
+    const Shape S = C.shape(Op);
+    std::array<void *, Probes> Pages{};
+    std::array<int, Probes> Nodes{};
+    for (int64_t I = 0; I < Probes; ++I) {
+      int64_t Column = (S.Columns - 1) * I / (Probes - 1);
+      Range Rows = S.rowsOf(Column);
+      Pages[I] = C.at(Op, Rows.Begin + Rows.size() * I / Probes, Column);
+    }
+    // A page that has never been written has no node, and holds zeros.
+    return Move(0, Probes, Pages.data(), nullptr, Nodes.data(), 0) == 0 &&
+           std::ranges::all_of(
+               Nodes, [&](int Node) { return Node == Card.Node || Node < 0; });
+  };
+  if (IsThere())
+    return true;
+
+  std::vector<void *> Pages = pagesOf(C, Op);
+  std::vector<int> Nodes(Pages.size(), Card.Node), Status(Pages.size());
+  if (Move(0, Pages.size(), Pages.data(), Nodes.data(), Status.data(),
+           MPOL_MF_MOVE) < 0 &&
+      errno != ENOMEM) {
+    giveUp(format("move_pages to node %d failed (%s); let the job use that "
+                  "node's memory",
+                  Card.Node, std::strerror(errno)));
+    return false;
+  }
+  // Pages that are pinned or shared stay, and so do all once the card is full.
+  if (IsThere())
+    return Strikes = 0, true;
+  if (++Strikes >= 3)
+    giveUp(format("pages do not move to node %d; they may be pinned or shared, "
+                  "or the card may be full",
+                  Card.Node));
+  return false;
+}
+
+void Migrator::judge(const Call &C, double KernelSeconds,
+                     double ExpectedSeconds) {
+  // Only a GEMM that is bound by its inputs tells where they are.
+  double OverLink = (C.bytes(OpA) + C.bytes(OpB)) / Card.Rates.LinkRate;
+  if (C.Kind != Family::Gemm || OverLink < std::max(2 * ExpectedSeconds, 20e-6))
+    return;
+  // A first call is slow anyway, since it loads its kernel.
+  if (KernelSeconds < 1.5 * OverLink)
+    Passes = 2;
+  else if (--Passes <= -2)
+    giveUp(
+        format("migration has not taken effect: kernels read %.0f GB/s, where "
+               "the card's memory gives %.0f; check the node's NUMA settings",
+               OverLink * Card.Rates.LinkRate / KernelSeconds / 1e9,
+               Card.Rates.MemoryRate / 1e9));
+}

@@ -1,0 +1,44 @@
+//===- Migrator.h - Moving pages to a coherent card's memory --------------===//
+
+#ifndef ACCEL_RESIDENCY_MIGRATOR_H
+#define ACCEL_RESIDENCY_MIGRATOR_H
+
+#include "Device/Device.h"
+
+#include <atomic>
+
+namespace accel {
+
+/// On Grace-Hopper the card's memory is a NUMA node. A page that has been moved
+/// there stays the program's, so there is no copy to go stale, and cuBLAS reads
+/// it at full speed.
+class Migrator {
+public:
+  explicit Migrator(const Description &Card);
+
+  bool isUsable() const { return IsUsable; }
+
+  /// Brings the operand to the card, unless it is there, and returns whether
+  /// kernels should read it in place.
+  bool bring(const Call &C, Operand Op);
+
+  /// Whether the rate of kernels on moved pages has yet to be confirmed.
+  bool isOnTrial() const { return IsUsable && Passes < 2; }
+  void judge(const Call &C, double KernelSeconds, double ExpectedSeconds);
+
+private:
+  /// move_pages(2).
+  using MovePages = long(int, unsigned long, void **, const int *, int *, int);
+
+  void giveUp(const std::string &Why);
+
+  const Description &Card;
+  MovePages *Move = nullptr;
+  std::atomic<bool> IsUsable;
+  std::atomic<int> Passes = 0;
+  std::atomic<int> Strikes = 0;
+};
+
+} // namespace accel
+
+#endif // ACCEL_RESIDENCY_MIGRATOR_H

@@ -1,0 +1,72 @@
+//===- LauncherTest.cpp - Ranks, and the cards that they share ------------===//
+
+#include "Dispatch/Offloader.h"
+
+#include <gtest/gtest.h>
+
+using namespace accel;
+
+static Rank rankIn(std::vector<const char *> Environment) {
+  Environment.push_back(nullptr);
+  return readRank(Environment.data());
+}
+
+static auto placeOf(const Rank &R) {
+  return std::tuple(R.Global, R.Local, R.LocalCount);
+}
+
+TEST(Launcher, EachOneIsUnderstood) {
+  const auto Wanted = std::tuple(9, 1, 8);
+  EXPECT_EQ(
+      placeOf(rankIn({"SLURM_PROCID=0", "SLURM_LOCALID=0",
+                      "OMPI_COMM_WORLD_RANK=9", "OMPI_COMM_WORLD_LOCAL_RANK=1",
+                      "OMPI_COMM_WORLD_LOCAL_SIZE=8"})),
+      Wanted);
+  EXPECT_EQ(
+      placeOf(rankIn({"MV2_COMM_WORLD_RANK=9", "MV2_COMM_WORLD_LOCAL_RANK=1",
+                      "MV2_COMM_WORLD_LOCAL_SIZE=8"})),
+      Wanted);
+  EXPECT_EQ(
+      placeOf(rankIn({"PMI_RANK=9", "MPI_LOCALRANKID=1", "MPI_LOCALNRANKS=8"})),
+      Wanted);
+  EXPECT_EQ(placeOf(rankIn(
+                {"PALS_RANKID=9", "PALS_LOCAL_RANKID=1", "PALS_LOCAL_SIZE=8"})),
+            Wanted);
+  EXPECT_EQ(placeOf(rankIn({"PMI_RANK=9", "SLURM_PROCID=9", "SLURM_LOCALID=1",
+                            "SLURM_NODEID=2",
+                            "SLURM_STEP_TASKS_PER_NODE=4(x2),8,3"})),
+            Wanted);
+}
+
+TEST(Launcher, ABatchScriptOrNonsenseIsOneProcess) {
+  for (const Rank &R :
+       {rankIn({"SLURM_PROCID=0", "SLURM_LOCALID=0", "SLURM_NTASKS=64"}),
+        rankIn({"MPI_LOCALRANKID=-1", "PMI_RANK=x", "MPI_LOCALNRANKS=0"}),
+        rankIn({"SLURM_LOCALID=0", "SLURM_STEP_TASKS_PER_NODE=0(x"})}) {
+    EXPECT_EQ(placeOf(R), std::tuple(0, 0, 1));
+    EXPECT_FALSE(R.HasPeers);
+  }
+}
+
+static std::pair<std::vector<int>, int> cardsOf(Rank Self, int Visible) {
+  std::vector<Description> Found(Visible);
+  for (int I = 0; I < Visible; ++I)
+    Found[I].Index = I;
+  auto [Own, Sharers] = chooseCards(Found, {}, Self);
+  std::vector<int> Indices(Own.size());
+  std::ranges::transform(Own, Indices.begin(), &Description::Index);
+  return {Indices, Sharers};
+}
+
+TEST(Launcher, RanksAndCardsAreDealtOut) {
+  using Result = std::pair<std::vector<int>, int>;
+  EXPECT_EQ(cardsOf({}, 3), Result({0, 1, 2}, 1));
+  EXPECT_EQ(cardsOf({.Local = 1, .LocalCount = 2}, 4), Result({1, 3}, 1));
+  EXPECT_EQ(cardsOf({.Local = 6, .LocalCount = 32}, 4), Result({2}, 8));
+  EXPECT_EQ(cardsOf({.Local = 1, .LocalCount = 5}, 2), Result({1}, 2));
+  // Each sees only its own.
+  EXPECT_EQ(cardsOf({.Local = 3, .LocalCount = 8, .BoundCards = 4}, 1),
+            Result({0}, 2));
+  EXPECT_EQ(cardsOf({.Local = 1, .LocalCount = 4, .HasOwnCards = true}, 2),
+            Result({0, 1}, 1));
+}
