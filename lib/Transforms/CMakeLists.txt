@@ -16,6 +16,7 @@ add_library(accel-pass MODULE
   Hooking.cpp
   Inlining.cpp
   Plugin.cpp
+  Proving.cpp
   Specialize.cpp
   Steady.cpp
   Tiling.cpp)

@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Hooking.h"
+#include "Transforms/Proving.h"
 #include "Transforms/Specialize.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -81,10 +82,14 @@ struct SpecializePass : PassInfoMixin<SpecializePass> {
       if (F.hasOptNone() || none_of(instructions(F), isHook))
         continue;
       Prepare.run(F, Analyses);
-      if (!specializeCalls(F, Analyses, wantsSmallGemm()))
-        continue;
-      Analyses.invalidate(F, PreservedAnalyses::none());
-      CleanUp.run(F, Analyses);
+      auto Finish = [&](bool Changed) {
+        // Even an attempt leaves new instructions before a loop.
+        Analyses.invalidate(F, PreservedAnalyses::none());
+        if (Changed)
+          CleanUp.run(F, Analyses);
+      };
+      Finish(specializeCalls(F, Analyses, wantsSmallGemm()));
+      Finish(vouchForOperands(F, Analyses));
     }
     return PreservedAnalyses::none();
   }
