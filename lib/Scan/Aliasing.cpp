@@ -10,6 +10,7 @@
 #include "Scan/Product.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
 
 using namespace accel::scan;
 using namespace clang;
@@ -60,6 +61,10 @@ static Origin originOf(const VarDecl *V, const Body &In, unsigned Depth) {
   if (!T->isPointerType() && !T->isReferenceType()) {
     if (V->hasLocalStorage())
       return {In.owns(V) ? Origin::Fresh : Origin::Unknown, V};
+    // The linker may know it by another variable's name.
+    if (const VarDecl *Last = V->getMostRecentDecl();
+        Last->hasAttr<AliasAttr>() || Last->hasAttr<AsmLabelAttr>())
+      return {};
     return {Origin::Static, V->getCanonicalDecl()};
   }
 
@@ -82,6 +87,14 @@ static Origin originOf(const VarDecl *V, const Body &In, unsigned Depth) {
 
 /// Where the array, container or structure \p E is, or the pointer points.
 static Origin originOf(const Expr *E, const Body &In, unsigned Depth) {
+  // An address that was kept as an integer, or as bytes, may point anywhere.
+  while (const auto *Cast = dyn_cast<CastExpr>(E->IgnoreParens())) {
+    CastKind Kind = Cast->getCastKind();
+    if (Kind == CK_IntegralToPointer || Kind == CK_LValueBitCast ||
+        Kind == CK_LValueToRValueBitCast)
+      return {};
+    E = Cast->getSubExpr();
+  }
   E = E->IgnoreParenCasts();
   if (Depth > MaxDepth)
     return {};

@@ -24,7 +24,7 @@ add_executable(accel-scan
   Scan.cpp
   Signature.cpp
   SourceText.cpp
-  Strides.cpp
+  Values.cpp
   Widths.cpp
   ../Support/Diagnostics.cpp
   ../Support/Files.cpp

@@ -77,6 +77,9 @@ static Shape shapeBehind(const Expr *Argument, bool TrustCasts,
 
 void scan::checkDeclaration(Unit &U, const FunctionDecl *F) {
   std::string Name = blasNameOf(F).str();
+  if (!Name.empty() &&
+      (F->isThisDeclarationADefinition() || F->hasDefiningAttr()))
+    U.Found.Definitions.try_emplace(Name, U.locate(F->getLocation()).File);
   const auto *Prototype = F->getType()->getAs<FunctionProtoType>();
   if (Name.empty() || !Prototype || U.isInSystemHeader(F->getLocation()))
     return;
@@ -146,6 +149,53 @@ valuesOf(const CallExpr *Call, BlasSymbol Symbol, const Body &In) {
   return Values;
 }
 
+/// The type of the whole object that \p Pointer points to, or a null type.
+static QualType objectBehind(const Expr *Pointer, const Body &In) {
+  for (unsigned Depth = 0; Pointer && Depth < MaxDepth; ++Depth) {
+    const Expr *E = Pointer->IgnoreParenCasts();
+    const auto *Unary = dyn_cast<UnaryOperator>(E);
+    bool IsAddress = Unary && Unary->getOpcode() == UO_AddrOf;
+    if (IsAddress)
+      E = Unary->getSubExpr()->IgnoreParens();
+    const VarDecl *V = variableOf(E);
+    if (!V && !isa<CompoundLiteralExpr>(E))
+      break;
+    QualType T = V ? V->getType() : E->getType();
+    if (IsAddress || T->isArrayType())
+      return T;
+    Pointer = V && T->isPointerType() ? In.onlyValue(V) : nullptr;
+  }
+  return {};
+}
+
+/// A pointer to reals may stand for a complex scalar, but not to only one.
+static std::optional<Mismatch> checkScalars(const CallExpr *Call,
+                                            BlasSymbol Symbol, const Body &In) {
+  // Generic code may hold a branch for a type that it does not have.
+  if (In.function() && In.function()->isTemplateInstantiation() &&
+      In.isConditional(Call))
+    return std::nullopt;
+  const Routine &R = Symbol.routine();
+  const ASTContext &Context = In.context();
+  for (auto [Index, Argument] : llvm::enumerate(Call->arguments())) {
+    std::optional<Arg> Role = roleAt(Symbol, Index);
+    if (!Role || !isScalar(*Role) || isRealScalar(R.Kind, R.Element, *Role) ||
+        (In.isConditional(Call) &&
+         isa<ExplicitCastExpr>(Argument->IgnoreParenImpCasts())))
+      continue;
+    QualType T = objectBehind(Argument, In);
+    if (!T.isNull() && !T->isIncompleteType() && T->isConstantSizeType() &&
+        Context.getBaseElementType(T)->isRealFloatingType() &&
+        Context.getTypeSize(T) < 16 * uint64_t(sizeOfReal(R.Element)))
+      return Mismatch{Problem::ElementType, Index,
+                      describeArgument(Symbol, Index) + " points to a lone " +
+                          shapeOf(T, Context).Text + ", but " +
+                          std::string(R.Name) +
+                          " reads an imaginary part after it"};
+  }
+  return std::nullopt;
+}
+
 /// The prototype that \p Call is compiled with, which may be a cast's.
 static const FunctionProtoType *prototypeOf(const CallExpr *Call,
                                             const FunctionDecl *Callee) {
@@ -190,8 +240,15 @@ void scan::checkCall(Unit &U, const Body &In, const CallExpr *Call) {
   std::vector<Mismatch> Wrong;
   if (Promised.Mismatches.empty() || IsCast)
     Wrong = Actual.Mismatches;
-  if (!Values.empty())
-    llvm::append_range(Wrong, checkStrides(Symbol, Values));
+  if (!Values.empty()) {
+    if (std::optional<Mismatch> M = checkScalars(Call, Symbol, In);
+        M && Actual.Mismatches.empty())
+      Wrong.push_back(*M);
+    // The strides mean nothing under a wrong flag.
+    std::vector<Mismatch> Invalid = checkValues(Symbol, Values);
+    llvm::append_range(Wrong, Invalid.empty() ? checkStrides(Symbol, Values)
+                                              : Invalid);
+  }
   if (Promised.IntegerBits && Actual.IntegerBits &&
       Promised.IntegerBits != Actual.IntegerBits)
     Wrong.push_back({Problem::IntegerWidth, std::nullopt,

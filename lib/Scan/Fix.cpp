@@ -25,8 +25,9 @@ namespace fs = llvm::sys::fs;
 
 static std::string applyEdits(StringRef Source, ArrayRef<Nest *> Nests) {
   std::vector<Edit> Edits;
-  if (Nests.front()->Include)
-    Edits.push_back(*Nests.front()->Include);
+  for (const Nest *N : Nests)
+    if (N->Include && Edits.empty())
+      Edits.push_back(*N->Include);
   for (const Nest *N : Nests)
     Edits.push_back(N->Change);
 
@@ -91,7 +92,11 @@ Error scan::fixFile(ArrayRef<Command> Commands, StringRef Source,
     return Checks.takeError();
   for (const Parsed &Check : *Checks)
     if (!Check.FirstError.empty())
-      return makeError("the result would not compile: " + Check.FirstError);
+      return makeError(
+          "the result would not compile: " + Check.FirstError +
+          (llvm::any_of(Nests, [](const Nest *N) { return N->Include; })
+               ? "; to see this error, add #include <cblas.h> to the file"
+               : ""));
   if (Error E = replaceFile(Nests.front()->Where.File, Source, Text))
     return E;
   for (Nest *N : Nests)

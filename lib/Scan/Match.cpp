@@ -121,12 +121,27 @@ static bool canSplit(const Expr *E, unsigned Depth) {
   return Depth < MaxDepth && !bare(E)->getType()->isIntegerType();
 }
 
+/// Whether \p E may hold an element. If not, a quotient is a scalar.
+static bool hasElement(const Expr *E) {
+  bool Found = false;
+  forEachNode(E, [&](const Stmt *S) {
+    const auto *Unary = dyn_cast<UnaryOperator>(S);
+    Found |= isa<ArraySubscriptExpr, CallExpr>(S) ||
+             (Unary && Unary->getOpcode() == UO_Deref);
+  });
+  return Found;
+}
+
 static void addFactors(const Expr *E, Coefficient &Out, unsigned Depth = 0) {
   std::optional<Binary> B = asBinary(E);
   const auto *Unary = dyn_cast<UnaryOperator>(bare(E));
   if (canSplit(E, Depth) && B && B->Op == BO_Mul) {
     addFactors(B->Left, Out, Depth + 1);
     addFactors(B->Right, Out, Depth + 1);
+  } else if (canSplit(E, Depth) && B && B->Op == BO_Div &&
+             hasElement(B->Left)) {
+    Out.IsDivided = true;
+    addFactors(B->Left, Out, Depth + 1);
   } else if (canSplit(E, Depth) && Unary && Unary->getOpcode() == UO_Minus) {
     Out.IsNegative = !Out.IsNegative;
     addFactors(Unary->getSubExpr(), Out, Depth + 1);
@@ -174,6 +189,7 @@ static std::optional<T> take(std::vector<T> &Items, Test Wanted) {
 
 static void multiply(Coefficient &X, const Coefficient &Y) {
   X.IsNegative ^= Y.IsNegative;
+  X.IsDivided |= Y.IsDivided;
   llvm::append_range(X.Factors, Y.Factors);
 }
 
@@ -303,6 +319,10 @@ bool Matcher::linearize(const Expr *E, std::vector<const Expr *> Scale,
 std::optional<Element> Matcher::elementOf(const Expr *E) const {
   Element Result;
   Result.Whole = Result.Base = bare(E);
+  if (const auto *Cast = dyn_cast<ExplicitCastExpr>(Result.Base)) {
+    Result.Base = bare(Cast->getSubExpr());
+    Result.Obstacle = "an element is converted by a cast";
+  }
   // Subscripts are peeled off from the last, until what is left stays put.
   std::vector<const Expr *> Indices;
   while (varies(Result.Base) && Indices.size() < 2) {
@@ -325,6 +345,16 @@ std::optional<Element> Matcher::elementOf(const Expr *E) const {
       if (!isStandardContainer(bare(Inner)->getType()))
         Result.Obstacle =
             "an element is reached through an overloaded operator";
+    } else if (const auto *Method = dyn_cast<CXXMemberCallExpr>(Result.Base);
+               Method && Method->getNumArgs() != 0 &&
+               Method->getNumArgs() + Indices.size() <= 2) {
+      Inner = Method->getImplicitObjectArgument();
+      if (!Inner)
+        return std::nullopt;
+      for (unsigned Left = Method->getNumArgs(); Left != 0; --Left)
+        Indices.push_back(Method->getArg(Left - 1));
+      Result.Obstacle = "an element is reached through a member function, "
+                        "which may check or move it";
     } else if (Call && Indices.empty() &&
                (Operator
                     ? Operator->getOperator() == OO_Call &&
@@ -390,7 +420,8 @@ bool Matcher::isTarget(const Assignment &Step, const Expr *E) const {
 std::optional<Coefficient> Matcher::addendOf(const Assignment &Step) const {
   Sum Terms = valueOf(Step);
   bool Accumulates = take(Terms, [&](const Coefficient &Term) {
-                       return !Term.IsNegative && Term.Factors.size() == 1 &&
+                       return !Term.IsNegative && !Term.IsDivided &&
+                              Term.Factors.size() == 1 &&
                               isTarget(Step, Term.Factors[0]);
                      }).has_value();
   return Accumulates && Terms.size() == 1 ? std::optional(Terms[0])
@@ -565,6 +596,10 @@ std::optional<Product> Matcher::match(const ForStmt *Root) {
         P.Obstacle = E->Obstacle;
     if (P.Obstacle.empty() && !matchRest(Index))
       P.Obstacle = OtherWork;
+    if (P.Obstacle.empty() &&
+        (P.Alpha.IsDivided || (P.Beta && P.Beta->IsDivided)))
+      P.Obstacle = "it divides, where BLAS can only multiply; write the "
+                   "divisor as a factor, such as 0.5";
     return P;
   }
   return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DeclFriend.h"
+#include "clang/Basic/CharInfo.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
@@ -128,6 +129,19 @@ static void visit(Unit &U, const Decl *D) {
       visit(U, Member);
 }
 
+/// Names the macro, if any, that expands to \p Where. An error there says
+/// nothing of the name that was written.
+static std::string blameMacro(const SourceManager &Sources,
+                              SourceLocation Where) {
+  if (!Where.isMacroID())
+    return "";
+  std::string Name;
+  for (const char *C = Sources.getCharacterData(Sources.getExpansionLoc(Where));
+       isAsciiIdentifierContinue(*C); ++C)
+    Name += *C;
+  return " (where '" + Name + "' is a macro)";
+}
+
 namespace {
 
 class Analysis : public ASTFrontendAction {
@@ -156,7 +170,8 @@ struct ErrorLog : DiagnosticConsumer {
       OfFlags.emplace_back(Text);
     else if (First.empty())
       First = describe(locateIn(Info.getSourceManager(), Info.getLocation())) +
-              ": " + std::string(Text);
+              ": " + std::string(Text) +
+              blameMacro(Info.getSourceManager(), Info.getLocation());
   }
 
   std::string First;
@@ -188,7 +203,12 @@ void Analysis::EndSourceFileAction() {
         Macros.getIdentifierInfo(Name),
         Sources.getComposedLoc(Sources.getMainFileID(), Offset)));
   };
-  Unit U{Compiler.getASTContext(), Out.Found, Text, IsMacro};
+  auto IsSystemMacro = [&](StringRef Name) {
+    Preprocessor &Macros = Compiler.getPreprocessor();
+    const MacroInfo *Info = Macros.getMacroInfo(Macros.getIdentifierInfo(Name));
+    return Info && Sources.isInSystemHeader(Info->getDefinitionLoc());
+  };
+  Unit U{Compiler.getASTContext(), Out.Found, Text, IsMacro, IsSystemMacro};
   visit(U, U.Context.getTranslationUnitDecl());
   if (Lazy)
     Out.Source = Source;

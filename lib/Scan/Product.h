@@ -36,6 +36,8 @@ struct Element {
 struct Coefficient {
   bool IsNegative = false;
   std::vector<const clang::Expr *> Factors;
+  /// It is also divided by something, which is not kept.
+  bool IsDivided = false;
 };
 
 /// C(I, J) = Alpha * the sum over K of A(I, K) * B(K, J), + Beta * C(I, J).

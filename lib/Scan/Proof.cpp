@@ -7,6 +7,10 @@
 // that neither scalar is zero, since BLAS then skips operands whose NaNs the
 // loops would spread. Where a guard fails, the loops run as before.
 //
+// A typedef or a macro may name another type in another configuration. C++
+// then rejects the call, but C would pass the wrong pointers. So in C the
+// element types are guarded too.
+//
 // The call is always row-major. For a column-major nest, that swaps A and B.
 //
 //===----------------------------------------------------------------------===//
@@ -15,6 +19,8 @@
 #include "Scan/Unit.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
@@ -24,6 +30,15 @@ using namespace accel::scan;
 using namespace clang;
 
 constexpr StringRef InMacro = "part of it comes from a macro";
+
+/// The names of the parameters in Netlib's and OpenBLAS's cblas.h. Many are
+/// favourites for macros too.
+constexpr StringRef CblasParameters =
+    "A Ap B C CORDER CTRANS Diag K KL KU M N Order P Side Trans TransA TransB "
+    "Uplo X Y a alpha b b1 b2 beta c calpha cbeta ccols clda cldb cldc "
+    "cpu_set cpusetsize crows d1 d2 dotc dotu form in incX incY incin incout "
+    "incx incy layout lda ldb ldc m n num_threads order out p ret rout s "
+    "thread_idx trans x y z";
 
 namespace {
 
@@ -48,11 +63,22 @@ private:
 
   void checkPlace();
   void checkTypes();
+  bool hasFixedType(const Element &X) const;
+  bool needsTypeGuard(const Element &X) const {
+    return !U.Context.getLangOpts().CPlusPlus && !hasFixedType(X);
+  }
+  std::string typeName() const {
+    return ElementType->isSpecificBuiltinType(BuiltinType::Float) ? "float"
+                                                                  : "double";
+  }
+  void guardTypes();
+  bool hasUnseenUse(const VarDecl *V) const;
   void checkVariables();
   bool isSteady(const Stmt *S) const;
   std::string operand(const Expr *E);
   std::string integer(const Expr *E, bool LoopsNeedIt);
   std::string address(const Element &X);
+  std::string pointer(const Element &X);
   std::string stride(const Element &X);
   std::string scalar(const Coefficient &X);
   void buildCall();
@@ -122,8 +148,10 @@ void Prover::checkPlace() {
     return;
   require(!F->isConstexpr(), "it is in a constexpr function");
   const FunctionDecl *Callee = findFunction(U.Context, New.Callee);
-  require(blasNameOf(F).empty() && !(Callee && Callee->isDefined()),
-          "this file implements BLAS, and might then call itself");
+  require(!Callee || !Callee->isDefined(),
+          "this file defines " + New.Callee + ", which might then call itself");
+  require(!Callee || Callee->hasPrototype(),
+          New.Callee + " is declared without its parameters");
 
   const SourceText &Text = U.Text();
   std::optional<size_t> Last = Text.statementEnd(Sources.getFileOffset(
@@ -164,13 +192,74 @@ void Prover::checkTypes() {
             "'" + V->getName() + "' has another precision than the matrices");
 }
 
+/// Whether \p X is in a variable that is float or double in any configuration.
+bool Prover::hasFixedType(const Element &X) const {
+  const VarDecl *V = variableOf(X.Base);
+  if (!V || !V->getTypeSourceInfo() || X.Base->getBeginLoc().isMacroID() ||
+      U.Text().hasConditionalBefore(Begin))
+    return false;
+  TypeLoc Written = V->getTypeSourceInfo()->getTypeLoc();
+  while (Written.getNextTypeLoc())
+    Written = Written.getNextTypeLoc();
+  return Written.getAs<BuiltinTypeLoc>() && Written.getBeginLoc().isFileID() &&
+         Sources.isWrittenInMainFile(Written.getBeginLoc());
+}
+
+void Prover::guardTypes() {
+  for (const Element *X : {&P.A, &P.B, &P.C})
+    if (needsTypeGuard(*X))
+      guard("_Generic(" + operand(X->Base) + (X->Stride ? "[0]" : "[0][0]") +
+                ", " + typeName() + ": 1, default: 0)",
+            true);
+  // A sum may be kept in a type of its own.
+  for (const VarDecl *V : P.Scalars) {
+    if (V->getType()->getContainedAutoType())
+      continue;
+    std::string Written =
+        Lexer::getSourceText(Sources.getExpansionRange(V->getTypeSourceInfo()
+                                                           ->getTypeLoc()
+                                                           .getUnqualifiedLoc()
+                                                           .getSourceRange()),
+                             Sources, U.Context.getLangOpts())
+            .str();
+    if (!In.contains(Loop, In.declarationOf(V)) &&
+        (Written != typeName() || U.Text().hasConditionalBefore(Begin)))
+      Written = V->getName();
+    if (Written != typeName())
+      guard("sizeof(" + Written + ") == sizeof(" + typeName() + ")", true);
+  }
+}
+
+/// Whether the text after the loops names \p V where the syntax tree does not:
+/// in skipped code, in an argument that a macro drops, or within a type.
+bool Prover::hasUnseenUse(const VarDecl *V) const {
+  std::set<size_t> Seen;
+  auto See = [&](SourceLocation Where) {
+    Seen.insert(Sources.getFileOffset(Sources.getFileLoc(Where)));
+  };
+  const Stmt *Whole = In.function()->getBody();
+  forEachNode(Whole, [&](const Stmt *S) {
+    if (isa<DeclRefExpr, MemberExpr>(S))
+      See(cast<Expr>(S)->getExprLoc());
+    else if (const auto *Group = dyn_cast<DeclStmt>(S))
+      for (const Decl *D : Group->decls())
+        See(D->getLocation());
+  });
+  size_t Last =
+      Sources.getFileOffset(Sources.getExpansionLoc(Whole->getEndLoc()));
+  return llvm::any_of(U.Text().find(V->getName(), End, Last),
+                      [&](size_t Offset) { return !Seen.contains(Offset); });
+}
+
 void Prover::checkVariables() {
   for (const VarDecl *V :
        llvm::concat<const VarDecl *const>(P.Counters, P.Scalars)) {
-    if (In.contains(Loop, In.declarationOf(V)))
-      continue;
-    require(!In.isReadAfter(V, Loop),
+    bool IsInside = In.contains(Loop, In.declarationOf(V));
+    require(IsInside ? V->hasLocalStorage() && !V->hasAttr<CleanupAttr>()
+                     : !In.isReadAfter(V, Loop) && !hasUnseenUse(V),
             "'" + V->getName() + "' may be read after the loops");
+    if (IsInside)
+      continue;
     if (!llvm::is_contained(New.Leftovers, V->getName()))
       New.Leftovers.push_back(V->getName().str());
   }
@@ -265,6 +354,15 @@ std::string Prover::address(const Element &X) {
   return llvm::join(Offsets, " + ");
 }
 
+/// The cast keeps the call valid where its type guard fails.
+std::string Prover::pointer(const Element &X) {
+  std::string Text = address(X);
+  if (!needsTypeGuard(X))
+    return Text;
+  return (&X == &P.C ? "(" : "(const ") + typeName() + " *)" +
+         (X.Offsets.empty() ? Text : "(" + Text + ")");
+}
+
 std::string Prover::stride(const Element &X) {
   const Expr *Columns = (X.Column == P.I.Counter   ? P.I
                          : X.Column == P.J.Counter ? P.J
@@ -335,7 +433,7 @@ std::string Prover::scalar(const Coefficient &X) {
     QualType T = E->getType();
     require(T->isRealType(), "'" + Text + "' is not a real number");
     if (!U.Context.hasSameUnqualifiedType(T, ElementType))
-      Text = (IsFloat ? "(float)" : "(double)") + Text;
+      Text = "(" + typeName() + ")" + Text;
     Factors.push_back(Text);
 
     llvm::APFloat Value(0.0);
@@ -374,12 +472,12 @@ void Prover::buildCall() {
                    N,
                    K,
                    scalar(P.Alpha),
-                   address(P.A),
+                   pointer(P.A),
                    stride(P.A),
-                   address(P.B),
+                   pointer(P.B),
                    stride(P.B),
                    P.Beta ? scalar(*P.Beta) : "0",
-                   address(P.C),
+                   pointer(P.C),
                    stride(P.C)};
   for (const Element *Input : {&P.A, &P.B})
     require(areDisjoint(P.C.Base, Input->Base, In),
@@ -398,8 +496,8 @@ Nest Prover::prove() {
   require(ElementType->isRealFloatingType(),
           "complex products treat infinities differently in BLAS");
   require(P.Obstacle.empty(), P.Obstacle);
-  for (auto Step :
-       {&Prover::checkTypes, &Prover::checkVariables, &Prover::buildCall})
+  for (auto Step : {&Prover::checkTypes, &Prover::checkVariables,
+                    &Prover::guardTypes, &Prover::buildCall})
     if (Obstacle.empty())
       (this->*Step)();
   Result.Obstacle = Obstacle;
@@ -410,11 +508,15 @@ Nest Prover::prove() {
   const FunctionDecl *Callee = findFunction(U.Context, New.Callee);
   if (!Callee || !Sources.isBeforeInTranslationUnit(Callee->getLocation(),
                                                     Loop->getForLoc())) {
-    // The names of cblas.h's parameters are favourites for macros too.
     Strings Hidden;
-    for (StringRef Name : {"A", "B", "C", "K", "M", "N", "P", "X", "Y", "alpha",
-                           "beta", "k", "lda", "ldb", "ldc", "m", "n"})
+    for (StringRef Name : llvm::split(CblasParameters, ' '))
       if (U.IsMacro(Name, U.Text().includeOffset()))
+        Hidden.emplace_back(Name);
+    // In C, OpenBLAS's cblas.h includes complex.h, which takes these names.
+    for (StringRef Name : {"I", "complex"})
+      if (!U.Context.getLangOpts().CPlusPlus &&
+          U.Context.Idents.find(Name) != U.Context.Idents.end() &&
+          !U.IsSystemMacro(Name))
         Hidden.emplace_back(Name);
     Result.Include = U.Text().includeCblas(Hidden);
   }

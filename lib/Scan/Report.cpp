@@ -16,8 +16,9 @@ using namespace accel::scan;
 namespace json = llvm::json;
 
 static StringRef kindName(Problem Kind) {
-  constexpr std::array Names{"argument-count", "argument-type", "element-type",
-                             "integer-width", "stride"};
+  constexpr std::array Names{"argument-count", "argument-type",
+                             "argument-value", "element-type",
+                             "integer-width",  "stride"};
   return Names[size_t(Kind)];
 }
 

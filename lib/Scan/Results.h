@@ -10,6 +10,7 @@
 
 #include "Support/Diagnostics.h"
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -35,6 +36,7 @@ struct CallSite {
 enum class Problem : uint8_t {
   ArgumentCount,
   ArgumentType,
+  ArgumentValue,
   ElementType,
   IntegerWidth,
   Stride
@@ -99,6 +101,8 @@ struct Results {
   std::vector<Failure> Failures;
   /// BLAS names that the program defines with another meaning.
   std::set<std::string> Namesakes;
+  /// BLAS names that the program defines, with any meaning, and in which file.
+  std::map<std::string, std::string> Definitions;
   size_t Scanned = 0;
   size_t Skipped = 0;
 };

@@ -61,6 +61,8 @@ static std::vector<Nest> mergeNests(ArrayRef<Nest> Nests, SourceFiles &Files) {
     bool Agree = Seen.size() == Files[Where.File].Commands.size();
     for (const Nest &N : Seen) {
       Agree &= N.Change == Kept.Change && N.Include == Kept.Include;
+      if (Kept.Obstacle.empty())
+        Kept.Obstacle = N.Obstacle;
       if (N.Routine != Kept.Routine)
         Kept.Routine.clear();
     }
@@ -68,6 +70,31 @@ static std::vector<Nest> mergeNests(ArrayRef<Nest> Nests, SourceFiles &Files) {
       Kept.Obstacle = "the build compiles this file in ways that differ here";
   }
   return Merged;
+}
+
+/// CBLAS may call the program's own BLAS, and that may call any of its
+/// functions. So a rewrite there could recurse without end.
+static void spareImplementation(Results &Found) {
+  if (Found.Definitions.empty())
+    return;
+  for (Nest &N : Found.Nests)
+    N.Obstacle = "this file defines " + Found.Definitions.begin()->first +
+                 ", so a call to BLAS might come back to these loops";
+}
+
+/// The same across files, for the names that a CBLAS call passes through.
+static void spareHelpers(Results &All) {
+  for (const auto &[Name, File] : All.Definitions) {
+    BlasSymbol Symbol = *parseBlasSymbol(Name);
+    // A bare name with other arguments is just someone's own product.
+    if (All.Namesakes.contains(Name) && Symbol.spelling().Prefix.empty() &&
+        Symbol.spelling().Suffix.empty())
+      continue;
+    for (Nest &N : All.Nests)
+      if (N.Obstacle.empty() && N.Routine == Symbol.routine().Name)
+        N.Obstacle = describe({File}) + " defines " + Name +
+                     ", so a call to BLAS might come back to these loops";
+  }
 }
 
 static void merge(Results &All, SourceFiles &Files, unsigned IntegerBits) {
@@ -83,6 +110,7 @@ static void merge(Results &All, SourceFiles &Files, unsigned IntegerBits) {
   sortUnique(All.Findings);
   All.Calls = mergeCalls(All.Calls);
   All.Nests = mergeNests(All.Nests, Files);
+  spareHelpers(All);
 }
 
 static void fixAll(Results &All, SourceFiles &Files) {
@@ -123,11 +151,13 @@ Expected<Results> scan::scanProgram(const Options &Given) {
     }
     Scanned.insert(Path);
     Files[Path].Text = std::move(Outcome.Source);
+    spareImplementation(Outcome.Found);
     llvm::append_range(All.Calls, Outcome.Found.Calls);
     llvm::append_range(All.Findings, Outcome.Found.Findings);
     llvm::append_range(All.Widths, Outcome.Found.Widths);
     llvm::append_range(All.Nests, Outcome.Found.Nests);
     All.Namesakes.merge(Outcome.Found.Namesakes);
+    All.Definitions.merge(Outcome.Found.Definitions);
   }
   All.Scanned = Scanned.size();
 

@@ -52,6 +52,11 @@ Verdict checkSignature(BlasSymbol Symbol, ArrayRef<Shape> List, bool IsOpen);
 /// Whether a function that takes \p List plainly is not the BLAS routine.
 bool isNamesake(BlasSymbol Symbol, ArrayRef<Shape> List);
 
+/// Checks a call's layout, flags and sizes, given the value of each constant
+/// argument.
+std::vector<Mismatch> checkValues(BlasSymbol Symbol,
+                                  ArrayRef<std::optional<int64_t>> Values);
+
 /// Checks a call's strides, given the value of each constant argument.
 std::vector<Mismatch> checkStrides(BlasSymbol Symbol,
                                    ArrayRef<std::optional<int64_t>> Values);

@@ -74,6 +74,21 @@ bool SourceText::hasDirective(size_t Begin, size_t End) const {
   });
 }
 
+bool SourceText::hasConditionalBefore(size_t Offset) const {
+  return llvm::any_of(between(0, Offset), [](const Piece &P) {
+    return P.Kind == Piece::Directive && P.Words[0].starts_with("if");
+  });
+}
+
+std::vector<size_t> SourceText::find(StringRef Word, size_t Begin,
+                                     size_t End) const {
+  std::vector<size_t> Offsets;
+  for (const Piece &P : between(Begin, std::max(Begin, End)))
+    if (P.Kind == Piece::Code && P.Words[0] == Word)
+      Offsets.push_back(P.Begin);
+  return Offsets;
+}
+
 bool SourceText::hasPragmaBefore(size_t Begin) const {
   constexpr StringRef Boundaries[] = {
       ";",  "{",   "}",     ":",      "else",  "do",       "try",

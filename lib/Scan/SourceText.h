@@ -37,6 +37,12 @@ public:
 
   bool hasDirective(size_t Begin, size_t End) const;
 
+  /// Whether an #if or its like comes before \p Offset.
+  bool hasConditionalBefore(size_t Offset) const;
+
+  /// Where the token \p Word is, outside directives, from \p Begin to \p End.
+  std::vector<size_t> find(StringRef Word, size_t Begin, size_t End) const;
+
   /// Whether a pragma, or a macro that may hold one, applies to the statement
   /// at \p Begin.
   bool hasPragmaBefore(size_t Begin) const;

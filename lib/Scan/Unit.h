@@ -17,6 +17,8 @@ struct Unit {
   llvm::function_ref<const SourceText &()> Text;
   /// Whether a name is a macro at an offset in the main file.
   llvm::function_ref<bool(StringRef, size_t)> IsMacro;
+  /// Whether a name ends up as a macro of a system header.
+  llvm::function_ref<bool(StringRef)> IsSystemMacro;
 
   /// What comes from a macro's body is placed where the macro is used.
   Location locate(clang::SourceLocation Where) const;
