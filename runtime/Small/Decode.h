@@ -71,93 +71,140 @@ template <Interface I> static bool isOp(const char *Flag, Op How) {
   return (*Flag & ~0x20) == "NTC"[int(How)];
 }
 
-/// Whether an input, whose span meets that of C, has its rows to itself. Blocks
-/// of one matrix, as LAPACK passes them, interleave without sharing an element.
+/// Whether \p In, which is \p Rows by \p Columns, shares no element with C.
+/// Blocks of one matrix, as LAPACK passes them, interleave without sharing any.
 template <Type T>
-[[gnu::noinline]] static bool hasOtherRows(const Product<T> &P, int64_t Ahead,
-                                           int64_t Height, int64_t Across) {
+static bool isApart(const Product<T> &P, const Input &In, bool IsTransposed,
+                    int64_t Rows, int64_t Columns) {
+  if (IsTransposed)
+    std::swap(Rows, Columns);
+  const int64_t Across = IsTransposed ? In.Down : In.Across;
+  const int64_t Height = Rows * ElementBytes<T>;
+  const int64_t HeightOfC = P.M * ElementBytes<T>;
+  uint64_t Ahead = uintptr_t(In.Data) - uintptr_t(P.C);
+  if (Ahead >= uint64_t(P.N - 1) * P.AcrossC + HeightOfC &&
+      -Ahead >= uint64_t(Columns - 1) * Across + Height)
+    return true;
   if (Across != P.AcrossC)
     return false;
-  int64_t Row = Ahead % Across;
+  int64_t Row = int64_t(Ahead) % Across;
   if (Row < 0)
     Row += Across;
-  return Row >= P.M * ElementBytes<T> && Row + Height <= Across;
+  return Row >= HeightOfC && Row + Height <= Across;
 }
 
-/// Describes op(\p Matrix), which is \p Rows by \p Columns. It must be valid,
-/// and share nothing with C, whose span is \p SpanOfC.
-template <Type T, Interface I, class Integer, Arg Matrix>
-static bool decodeInput(const abi::Frame &Call, const Product<T> &P,
-                        uint64_t SpanOfC, uint64_t Rows, uint64_t Columns,
-                        Input &To) {
-  constexpr int64_t Size = ElementBytes<T>;
-  constexpr bool IsA = Matrix == Arg::A;
-  const char *Flag = addressOf<T, I, IsA ? Arg::TransA : Arg::TransB>(Call);
-  int64_t Ld = read<Integer>(addressOf<T, I, IsA ? Arg::LdA : Arg::LdB>(Call));
-  auto Across = int64_t(uint64_t(Ld) * Size);
-  const char *Data = addressOf<T, I, Matrix>(Call);
-  if (isOp<I>(Flag, Op::None)) [[likely]] {
-    To = {Data, Size, Across, false};
-  } else {
-    To = {Data, Across, Size, isOp<I>(Flag, Op::Conjugate)};
-    if (!To.Conjugate && !isOp<I>(Flag, Op::Transpose))
+enum class Decoded : uint8_t { ForHost, MayOverlap, Ready };
+
+/// A call as a product by columns. By rows, C = A * B is C' = B' * A'.
+template <Type T, Interface I, class Integer, bool RowMajor> struct Arguments {
+  const abi::Frame &Call;
+
+  static consteval Arg asPassed(Arg Role) {
+    constexpr std::pair<Arg, Arg> Pairs[] = {{Arg::M, Arg::N},
+                                             {Arg::A, Arg::B},
+                                             {Arg::LdA, Arg::LdB},
+                                             {Arg::TransA, Arg::TransB}};
+    for (auto [X, Y] : Pairs)
+      if (RowMajor && (Role == X || Role == Y))
+        return Role == X ? Y : X;
+    return Role;
+  }
+
+  template <Arg Role> char *at() const {
+    return addressOf<T, I, asPassed(Role)>(Call);
+  }
+
+  template <Arg Role> int64_t get() const { return read<Integer>(at<Role>()); }
+
+  template <Arg Ld> uint64_t stride() const {
+    return uint64_t(get<Ld>()) * ElementBytes<T>;
+  }
+
+  template <Arg Flag> bool is(Op How) const { return isOp<I>(at<Flag>(), How); }
+
+  /// Whether no stride or side is long enough for isWorthTaking() to object.
+  bool isCompact() const {
+    return (stride<Arg::LdA>() | stride<Arg::LdB>() | stride<Arg::LdC>()) <
+               LeastCrowdedStride &&
+           sidesOf(get<Arg::M>(), get<Arg::N>(), get<Arg::K>()) < TinySide;
+  }
+
+  template <Arg Flag, Arg Ld>
+  bool isCrowded(uint64_t Rows, uint64_t Columns) const {
+    if (!is<Flag>(Op::None))
+      std::swap(Rows, Columns);
+    return crowdsCache(T, /*IsOutput=*/false, stride<Ld>(),
+                       Rows * ElementBytes<T>, Columns);
+  }
+
+  /// Whether the kernels are faster than the host, should the call be valid.
+  /// The calls that the host finishes soonest are refused first.
+  bool isWorthTaking() const {
+    const int64_t M = get<Arg::M>(), N = get<Arg::N>(), K = get<Arg::K>();
+    if (!isBrief(M, N, K) &&
+        (crowdsCache(T, /*IsOutput=*/true, stride<Arg::LdC>(),
+                     uint64_t(M) * ElementBytes<T>, N) ||
+         isCrowded<Arg::TransA, Arg::LdA>(M, K) ||
+         isCrowded<Arg::TransB, Arg::LdB>(K, N)))
       return false;
-    std::swap(Rows, Columns);
+    return wins(T, !is<Arg::TransA>(Op::None), !is<Arg::TransB>(Op::None), M, N,
+                K);
   }
-  if (Ld < int64_t(Rows) || crowdsCache(T, /*IsOutput=*/false, Across,
-                                        Rows * Size, Columns)) [[unlikely]]
-    return false;
 
-  uint64_t Ahead = uintptr_t(Data) - uintptr_t(P.C);
-  if (Ahead < SpanOfC || -Ahead < (Columns - 1) * Across + Rows * Size)
-      [[unlikely]]
-    return hasOtherRows(P, Ahead, Rows * Size, Across);
-  return true;
-}
-
-/// By rows, C = A * B is by columns C' = B' * A'.
-template <Type T, Interface I, class Integer, bool RowMajor>
-static bool decodeIn(const abi::Frame &Call, Product<T> &P) {
-  constexpr Arg Left = RowMajor ? Arg::B : Arg::A,
-                Right = RowMajor ? Arg::A : Arg::B;
-  int64_t M = read<Integer>(addressOf<T, I, RowMajor ? Arg::N : Arg::M>(Call));
-  int64_t N = read<Integer>(addressOf<T, I, RowMajor ? Arg::M : Arg::N>(Call));
-  int64_t K = read<Integer>(addressOf<T, I, Arg::K>(Call));
-  bool TransA = !isOp<I>(
-      addressOf<T, I, RowMajor ? Arg::TransB : Arg::TransA>(Call), Op::None);
-  bool TransB = !isOp<I>(
-      addressOf<T, I, RowMajor ? Arg::TransA : Arg::TransB>(Call), Op::None);
-  if (!wins(T, TransA, TransB, M, N, K)) [[unlikely]]
-    return false;
-  P.M = M;
-  P.N = N;
-  P.K = K;
-
-  P.Alpha = scalarAt<T>(addressOf<T, I, Arg::Alpha>(Call));
-  int64_t LdC = read<Integer>(addressOf<T, I, Arg::LdC>(Call));
-  if (P.Alpha.Kind == Factor::Zero || LdC < M) [[unlikely]]
-    return false;
-  P.Beta = scalarAt<T>(addressOf<T, I, Arg::Beta>(Call));
-  P.C = addressOf<T, I, Arg::C>(Call);
-  P.AcrossC = int64_t(uint64_t(LdC) * ElementBytes<T>);
-  if (crowdsCache(T, /*IsOutput=*/true, P.AcrossC, M * ElementBytes<T>, N))
-      [[unlikely]]
-    return false;
-
-  uint64_t SpanOfC = (uint64_t(LdC) * (N - 1) + M) * ElementBytes<T>;
-  return decodeInput<T, I, Integer, Left>(Call, P, SpanOfC, M, K, P.A) &&
-         decodeInput<T, I, Integer, Right>(Call, P, SpanOfC, K, N, P.B);
-}
-
-/// Fills in \p P, or returns false if the call is the host's.
-template <Type T, Interface I, class Integer>
-static bool decode(const abi::Frame &Call, Product<T> &P) {
-  if constexpr (I == Interface::Cblas) {
-    if (int Layout = int(Call.Integers[0]); Layout != CblasColumnMajor)
-      return Layout == CblasRowMajor && decodeIn<T, I, Integer, true>(Call, P);
+  /// Describes op(\p Matrix), which is \p Rows by \p Columns. Finds its
+  /// \p Span, which includes the gap after its last column. Returns false if it
+  /// is not valid.
+  template <Arg Flag, Arg Matrix, Arg Ld>
+  bool decodeInput(int64_t Rows, int64_t Columns, Input &To,
+                   uint64_t &Span) const {
+    const int64_t Height = get<Ld>();
+    const uint64_t Stride = stride<Ld>();
+    const char *Data = at<Matrix>();
+    if (is<Flag>(Op::None)) [[likely]] {
+      To = {Data, ElementBytes<T>, int64_t(Stride), false};
+      Span = Columns * Stride;
+      return Height >= Rows;
+    }
+    To = {Data, int64_t(Stride), ElementBytes<T>, is<Flag>(Op::Conjugate)};
+    Span = Rows * Stride;
+    return Height >= Columns && (To.Conjugate || is<Flag>(Op::Transpose));
   }
-  return decodeIn<T, I, Integer, false>(Call, P);
-}
+
+  /// Fills in \p P from a call that is worth taking, and so has no side below
+  /// one.
+  Decoded decode(Product<T> &P) const {
+    P.M = get<Arg::M>();
+    P.N = get<Arg::N>();
+    P.K = get<Arg::K>();
+    if (get<Arg::LdC>() < P.M) [[unlikely]]
+      return Decoded::ForHost;
+    P.AcrossC = int64_t(stride<Arg::LdC>());
+    uint64_t SpanOfA, SpanOfB;
+    if (!decodeInput<Arg::TransA, Arg::A, Arg::LdA>(P.M, P.K, P.A, SpanOfA) ||
+        !decodeInput<Arg::TransB, Arg::B, Arg::LdB>(P.K, P.N, P.B, SpanOfB))
+        [[unlikely]]
+      return Decoded::ForHost;
+    P.C = at<Arg::C>();
+    P.Alpha = scalarAt<T>(at<Arg::Alpha>());
+    if (P.Alpha.Kind == Factor::Zero) [[unlikely]]
+      return Decoded::ForHost;
+    P.Beta = scalarAt<T>(at<Arg::Beta>());
+
+    uint64_t SpanOfC = P.N * uint64_t(P.AcrossC);
+    auto Meets = [&](const Input &In, uint64_t Span) {
+      uint64_t Ahead = uintptr_t(In.Data) - uintptr_t(P.C);
+      return Ahead < SpanOfC || -Ahead < Span;
+    };
+    if (Meets(P.A, SpanOfA) || Meets(P.B, SpanOfB)) [[unlikely]]
+      return Decoded::MayOverlap;
+    return Decoded::Ready;
+  }
+
+  bool inputsAreApart(const Product<T> &P) const {
+    return isApart(P, P.A, !is<Arg::TransA>(Op::None), P.M, P.K) &&
+           isApart(P, P.B, !is<Arg::TransB>(Op::None), P.K, P.N);
+  }
+};
 
 } // namespace accel::small
 

@@ -66,17 +66,44 @@ template <Interface I> static uint32_t learnNotes(void *Host) {
   return (Bits == 32 ? Narrow : Wide) | (Cpu.Avx512 ? uint32_t(HasAvx512) : 0);
 }
 
-template <Interface I, class Integer>
-[[gnu::flatten, gnu::noinline]] static bool run(const abi::Frame &Call,
-                                                uint32_t Notes) {
-  Product<T> P;
-  if (!decode<T, I, Integer>(Call, P))
-    return false;
+static void runKernel(uint32_t Notes, const Product<T> &P) {
   if (Notes & HasAvx512) [[unlikely]]
     multiply<T, Isa::Avx512>(P);
   else
     multiply<T, Isa::Avx2>(P);
+}
+
+template <class Call>
+[[gnu::flatten, gnu::noinline]] static bool
+runIfApart(uint32_t Notes, const Product<T> &P, Call Given) {
+  if (!Given.inputsAreApart(P))
+    return false;
+  runKernel(Notes, P);
   return true;
+}
+
+template <class Call> static bool run(uint32_t Notes, Call Given) {
+  // Whatever a refusal takes is added to the host's time, so it comes first.
+  if (!Given.isCompact()) [[unlikely]]
+    if (!Given.isWorthTaking())
+      return false;
+  Product<T> P;
+  Decoded Result = Given.decode(P);
+  if (Result != Decoded::Ready) [[unlikely]]
+    return Result == Decoded::MayOverlap && runIfApart(Notes, P, Given);
+  runKernel(Notes, P);
+  return true;
+}
+
+template <Interface I, class Integer>
+[[gnu::flatten, gnu::noinline]] static bool offerAs(uint32_t Notes,
+                                                    const abi::Frame &Call) {
+  if constexpr (I == Interface::Cblas) {
+    if (int Layout = int(Call.Integers[0]); Layout != CblasColumnMajor)
+      return Layout == CblasRowMajor &&
+             run(Notes, Arguments<T, I, Integer, true>{Call});
+  }
+  return run(Notes, Arguments<T, I, Integer, false>{Call});
 }
 
 template <Interface I> static bool offer(abi::Thunk &, const abi::Frame &);
@@ -96,9 +123,9 @@ template <Interface I>
 static bool offer(abi::Thunk &Thunk, const abi::Frame &Call) {
   uint32_t Notes = __atomic_load_n(&Thunk.SmallNotes, __ATOMIC_RELAXED);
   if (Notes & Narrow) [[likely]]
-    return run<I, int32_t>(Call, Notes);
+    return offerAs<I, int32_t>(Notes, Call);
   if (Notes & Wide)
-    return run<I, int64_t>(Call, Notes);
+    return offerAs<I, int64_t>(Notes, Call);
   return !Notes && offerFirst<I>(Thunk, Call);
 }
 

@@ -81,7 +81,13 @@ static void trivial(void) {
 static void losing(void) {
   product("NN", 33, 33, 33, 33, Out);
   product("NN", 257, 1, 1, 257, Out);
-  product("NN", 16, 16, 16, 512, Out);
+  product("NN", 20, 20, 20, 512, Out);
+}
+
+/// The stride crowds the cache, but there is too little work for it to matter.
+static void brief(void) {
+  product("NN", 2, 60, 3, 512, Out);
+  product("TT", 3, 60, 2, 512, Out);
 }
 
 /// Blocks of one matrix, with 4 rows and the stride 12.
@@ -117,7 +123,10 @@ static void threads(void) {
     pthread_join(Workers[I], NULL);
 }
 
-static void deepest(void) { product("TN", 24, 4, 100, 100, Out); }
+static void deepest(void) {
+  product("TN", 24, 4, 100, 100, Out);
+  product("TN", 60, 2, 10, 100, Out);
+}
 
 /// The first call is made on the usual stack, since it may load the runtime.
 static void smallStack(void) {
@@ -143,6 +152,7 @@ int main(int Argc, char **Argv) {
                 {"invalid-cblas", invalidCblas},
                 {"trivial", trivial},
                 {"losing", losing},
+                {"brief", brief},
                 {"blocks", blocks},
                 {"overlapping", overlapping},
                 {"threads", threads},

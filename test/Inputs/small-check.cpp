@@ -172,8 +172,8 @@ template <Type T> struct Case {
 #else
   bool isTaken() const {
     for (const Matrix<T> *X : {&A, &B, &C})
-      if (crowdsCache(T, X == &C, X->Ld * X->Size, X->Rows * X->Size,
-                      X->Columns))
+      if (!isBrief(M, N, K) && crowdsCache(T, X == &C, X->Ld * X->Size,
+                                           X->Rows * X->Size, X->Columns))
         return false;
     return wins(T, A.Op, B.Op, M, N, K);
   }
