@@ -1,6 +1,6 @@
 // Times the libraries that utils/bench/small-gemm has built in the working
-// directory. Samples are short and interleaved, and each contender's best one
-// counts, so other work on the machine matters little.
+// directory. Samples are short and interleaved, so other work on the machine
+// matters little.
 
 #include "small-gemm.h"
 
@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <fstream>
 #include <random>
 #include <span>
 #include <string>
@@ -111,9 +112,9 @@ struct Shape {
                          Columns);
     };
     return wins(T, TransA != 'N', TransB != 'N', M, N, K) &&
-           !Crowds(false, G.LdA, TransA, M, K) &&
-           !Crowds(false, G.LdB, TransB, K, N) &&
-           !Crowds(true, G.LdC, 'N', M, N);
+           (isBrief(M, N, K) || (!Crowds(false, G.LdA, TransA, M, K) &&
+                                 !Crowds(false, G.LdB, TransB, K, N) &&
+                                 !Crowds(true, G.LdC, 'N', M, N)));
   }
 
   std::string sizes() const {
@@ -129,6 +130,15 @@ struct Shape {
 
 } // namespace
 
+/// The nanoseconds for a call, from one sample. \p Guess sets its length.
+static double sample(Repeat *Run, std::span<const Gemm> Work, double Guess) {
+  int Count = Work.size();
+  int Repeats = int(SampleNanoseconds / Guess / Count) + 4;
+  Run(Work.data(), Count, 2); // Warms the caches.
+  return nanosecondsOf([&] { Run(Work.data(), Count, Repeats); }) / Repeats /
+         Count;
+}
+
 /// For each piece of work, each contender's best time for a call in
 /// nanoseconds. A round visits all the work, so a busy spell spoils one sample
 /// of each.
@@ -137,16 +147,9 @@ static std::vector<Times> race(const std::vector<Repeat *> &Contenders,
   std::vector Best(Work.size(), Times(Contenders.size(), 1e6));
   while (Rounds--)
     for (size_t W = 0; W < Work.size(); ++W)
-      for (size_t I = 0; I < Contenders.size(); ++I) {
-        int Count = Work[W].size();
-        int Repeats = int(SampleNanoseconds / Best[W][I] / Count) + 4;
-        auto Run = [&](int Times) {
-          Contenders[I](Work[W].data(), Count, Times);
-        };
-        Run(2); // Warms the caches.
-        double Time = nanosecondsOf([&] { Run(Repeats); });
-        Best[W][I] = std::min(Best[W][I], Time / Repeats / Count);
-      }
+      for (size_t I = 0; I < Contenders.size(); ++I)
+        Best[W][I] =
+            std::min(Best[W][I], sample(Contenders[I], Work[W], Best[W][I]));
   return Best;
 }
 
@@ -268,23 +271,98 @@ namespace {
 
 struct Case {
   Shape Of;
-  double Ours = HUGE_VAL, Hosts = HUGE_VAL;
-  double speedUp() const { return Hosts / Ours; }
+  double SpeedUp = 0;
+  /// The host's best time.
+  double Nanoseconds = 1e6;
+};
+
+struct Summary {
+  double Mean;
+  Case Worst;
 };
 
 } // namespace
 
-/// Improves the best times of \p Cases.
-static void retime(std::span<Case> Cases, int Rounds) {
-  std::vector<Calls> Work;
-  for (const Case &C : Cases)
-    Work.push_back({C.Of.call()});
-  auto Results =
-      race({find("./c-accel.so"), find("./c-plain.so")}, Work, Rounds);
+/// Measures \p Cases afresh. A speed-up is the median
+/// ratio of adjacent samples. A ratio of best times would not do: on some
+/// shapes the host has rare spells a third faster, which only one side may
+/// catch.
+static void measure(const char *Library, std::span<Case> Cases, int Rounds) {
+  Repeat *Ours = find(Library), *Host = find("./c-plain.so");
+  std::vector<Times> Ratios(Cases.size());
+  for (int Round = 0; Round < Rounds; ++Round)
+    for (size_t I = 0; I < Cases.size(); ++I) {
+      Case &C = Cases[I];
+      Gemm Call = C.Of.call();
+      auto Time = [&](Repeat *Run) {
+        return sample(Run, {&Call, 1}, C.Nanoseconds);
+      };
+      // The two take turns to go first, after a sample that trains the branch
+      // predictor.
+      Time(Host);
+      double First = Time(Round % 2 ? Ours : Host);
+      double Second = Time(Round % 2 ? Host : Ours);
+      Ratios[I].push_back(Round % 2 ? Second / First : First / Second);
+      C.Nanoseconds = std::min(C.Nanoseconds, Round % 2 ? Second : First);
+    }
   for (size_t I = 0; I < Cases.size(); ++I) {
-    Cases[I].Ours = std::min(Cases[I].Ours, Results[I][0]);
-    Cases[I].Hosts = std::min(Cases[I].Hosts, Results[I][1]);
+    std::ranges::sort(Ratios[I]);
+    Cases[I].SpeedUp = Ratios[I][Rounds / 2];
   }
+}
+
+constexpr const char *CasesFile = "cases";
+
+static void save(std::span<const Case> Cases) {
+  if (!std::ofstream(CasesFile)
+           .write(reinterpret_cast<const char *>(Cases.data()),
+                  Cases.size_bytes())
+           .flush())
+    fail("cannot write the cases");
+}
+
+static std::vector<Case> load() {
+  std::vector<Case> Cases;
+  std::ifstream File(CasesFile);
+  for (Case C; File.read(reinterpret_cast<char *>(&C), sizeof(C));)
+    Cases.push_back(C);
+  return Cases;
+}
+
+/// Gives each of \p Cases its median result from several new processes. Where a
+/// process happens to have its code decides which branches collide in the
+/// predictor, and that can slow one shape by a third for as long as it lives.
+static void measureElsewhere(const char *Library, std::span<Case> Cases) {
+  constexpr int Processes = 7;
+  std::vector<std::vector<Case>> Results(Cases.size());
+  for (int Process = 0; Process < Processes; ++Process) {
+    save(Cases);
+    if (std::system((std::string("./race ") + Library).c_str()))
+      fail("a measuring process failed");
+    for (size_t I = 0; const Case &C : load())
+      Results[I++].push_back(C);
+  }
+  for (size_t I = 0; I < Cases.size(); ++I) {
+    std::ranges::sort(Results[I], {}, &Case::SpeedUp);
+    Cases[I] = Results[I][Processes / 2];
+  }
+}
+
+/// The worst of many brief timings is mostly noise. So the cases that look
+/// worst are timed again at length, without the samples that singled them out.
+static Summary summarize(const char *Library, std::vector<Case> Cases) {
+  auto Worst = [&](size_t Count) {
+    std::ranges::sort(Cases, {}, &Case::SpeedUp);
+    Cases.resize(Count);
+    return std::span(Cases);
+  };
+  measure(Library, Cases, 7);
+  double Logs = 0;
+  for (const Case &C : Cases)
+    Logs += std::log(C.SpeedUp) / Cases.size();
+  measure(Library, Worst(150), 31);
+  measureElsewhere(Library, Worst(30));
+  return {std::exp(Logs), Worst(1)[0]};
 }
 
 static void sweep(char Type, bool Taken) {
@@ -302,28 +380,27 @@ static void sweep(char Type, bool Taken) {
         Cases.push_back({S});
     }
 
-  // The worst of many brief timings is mostly noise, so the cases that look
-  // worst get more samples.
-  retime(Cases, 12);
-  std::ranges::sort(Cases, {}, &Case::speedUp);
-  for (int Pass = 0; Pass < 8; ++Pass) {
-    retime(std::span(Cases).first(40), 40);
-    std::ranges::sort(Cases, {}, &Case::speedUp);
-  }
-  double Logs = 0;
-  for (const Case &C : Cases)
-    Logs += std::log(C.speedUp());
-  std::printf("%cgemm, %-9s %6zu %8.2f %6.2f %7s  %s\n", Type,
-              Taken ? "taken" : "declined", Cases.size(),
-              std::exp(Logs / Cases.size()), Cases[0].speedUp(), "0.95",
-              Cases[0].Of.name().c_str());
+  auto [Mean, Worst] = summarize("./c-accel.so", Cases);
+  Summary Control = summarize("./c-control.so", Cases);
+  std::printf("%cgemm, %-9s %6zu %8.2f %6.3f %7s %8.3f  %s, host %.0f ns\n",
+              Type, Taken ? "taken" : "declined", Cases.size(), Mean,
+              Worst.SpeedUp, "0.95", Control.Worst.SpeedUp,
+              Worst.Of.name().c_str(), Worst.Nanoseconds);
 }
 
-int main() {
+int main(int Argc, char **Argv) {
+  if (Argc == 2) { // For measureElsewhere().
+    std::vector<Case> Cases = load();
+    measure(Argv[1], Cases, 41);
+    save(Cases);
+    return 0;
+  }
   compareWithPeers();
   std::printf("\nMeasured: speed-up on OpenBLAS over shapes, transposes, "
-              "scalars and strides\n%-16s %6s %8s %6s %7s  %s\n",
-              "", "cases", "geomean", "worst", "target", "the worst case");
+              "scalars and strides.\nThe control is the worst case of OpenBLAS "
+              "against itself.\n%-16s %6s %8s %6s %7s %8s  %s\n",
+              "", "cases", "geomean", "worst", "target", "control",
+              "the worst case");
   for (bool Taken : {true, false})
     for (char Type : Letters)
       sweep(Type, Taken);
