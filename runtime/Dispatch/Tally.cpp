@@ -68,7 +68,9 @@ void Tally::noteIfSmall(const Call &C) {
       cpuHasKernels() &&
       small::wins(C.Element, C.TransA != Trans::None, C.TransB != Trans::None,
                   C.M, C.N, C.K) &&
-      std::ranges::none_of(AllOperands, IsCrowded) && !C.mayOverlap())
+      (small::isBrief(C.M, C.N, C.K) ||
+       std::ranges::none_of(AllOperands, IsCrowded)) &&
+      !C.mayOverlap())
     ++Stats.ByRoutine[C.routine()].SmallCandidates;
 }
 
