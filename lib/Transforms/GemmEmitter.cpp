@@ -289,7 +289,8 @@ Values Emitter::accumulate(const Tile &T) {
       repeat((Shape.K - Leading) / Unroll, /*Unrolled=*/false,
              Steps(B.getInt64(0), Leading, Values(size_t(Sets) * Size)),
              [&](Value *Index, Values State) {
-               return Steps(plus(times(Index, Unroll), Leading), Unroll, State);
+               return Steps(plus(times(Index, Unroll), Leading), Unroll,
+                            std::move(State));
              });
   for (int I = Size; I < Sets * Size; ++I)
     Sums[I % Size] = B.CreateFAdd(Sums[I % Size], Sums[I]);

@@ -257,9 +257,7 @@ bool Prover::run() {
   // A site may be shared with a copy of its call that inlining has put
   // elsewhere, and that must not pick up a proof that a small call has left
   // unused.
-  std::vector<Constant *> Sites;
-  for (const BlasCall &Call : Calls)
-    Sites.push_back(copySite(Call));
+  SmallVector<Constant *> Sites(map_range(Calls, copySite));
 
   IRBuilder<> B(F.getContext());
   Value *Previous = addVariable(F, B.getPtrTy(), "accel.previous");

@@ -66,7 +66,8 @@ static std::optional<int> tasksOnNode(std::string_view List, int Node) {
       List.remove_prefix(2);
       Nodes = takeCount(List).value_or(1);
     }
-    if ((Node -= Nodes) < 0)
+    Node -= Nodes;
+    if (Node < 0)
       return Tasks;
     List.remove_prefix(std::min(List.find(','), List.size() - 1) + 1);
   }
@@ -101,6 +102,8 @@ Rank accel::readRank(const char *const *Environment) {
                           Count("SLURM_NODEID").value_or(0))
             : Count(L.LocalCount);
     Global = Count(L.Rank) ? Count(L.Rank) : Global;
+    // mpirun inherits this from a batch job, but binds nothing.
+    Self.HasOwnCards = L.LocalCount.empty() && Count("SLURM_GPUS_PER_TASK") > 0;
     Self.Local = *Local;
     Self.LocalCount = std::max(Here.value_or(1), *Local + 1);
     break;
@@ -111,9 +114,7 @@ Rank accel::readRank(const char *const *Environment) {
     Self.HasPeers |= Count(L.Rank) && Count(L.Size) > 1;
 
   std::string_view Visible = lookUp(Environment, "CUDA_VISIBLE_DEVICES");
-  if (Count("SLURM_GPUS_PER_TASK") > 0) {
-    Self.HasOwnCards = true;
-  } else if (!Visible.empty() && Visible.find(',') == Visible.npos) {
+  if (!Visible.empty() && Visible.find(',') == Visible.npos) {
     // A script that gives each rank one card gives out all of them.
     forEachEntry("/proc/driver/nvidia/gpus",
                  [&](const char *) { ++Self.BoundCards; });

@@ -203,5 +203,10 @@ Options accel::parseOptions(const char *const *Environment,
                                .append("?"));
     }
   }
+  if (!Result.Trace.empty() && Result.Trace == Result.Report) {
+    Warnings.emplace_back(
+        "ignoring ACCEL_TRACE: it names the same file as ACCEL_REPORT");
+    Result.Trace.clear();
+  }
   return Result;
 }

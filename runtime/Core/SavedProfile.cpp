@@ -82,7 +82,7 @@ std::optional<SavedProfile> SavedProfile::read(const std::string &Path,
     if (Error != std::errc() || End != Given.end() ||
         !(*Value >= 1e-12 && *Value <= 1e20))
       return Fail(std::string(Name) +
-                  " is missing, or is not a positive number");
+                  " is missing, or is not a number from 1e-12 to 1e20");
   }
   Result.Host.Cores = int(std::clamp(Result.Cores, 1.0, 1e6));
   return Result;

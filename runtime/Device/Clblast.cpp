@@ -40,7 +40,7 @@ template <Arg Role> static auto clblastFlag(size_t Value) {
 
 template <Family F, Type T, bool IsBatch = false, class Function>
 static CLBlastStatusCode launch(Function Routine, const Kernel &K, cl_mem Arena,
-                                cl_command_queue Commands) {
+                                cl_command_queue Commands, cl_event &Done) {
   auto Args = mapSignature<F>([&]<Arg Role>() {
     if constexpr (isFlag(Role))
       return std::tuple(clblastFlag<Role>(flagOf<Role>(K)));
@@ -55,29 +55,31 @@ static CLBlastStatusCode launch(Function Routine, const Kernel &K, cl_mem Arena,
   });
   return std::apply(Routine,
                     std::tuple_cat(std::tuple(CLBlastLayoutColMajor), Args,
-                                   std::tuple(&Commands, nullptr)));
+                                   std::tuple(&Commands, &Done)));
 }
 
 CLBlastStatusCode Clblast::start(const Kernel &K, cl_mem Arena,
-                                 cl_command_queue Commands) const {
+                                 cl_command_queue Commands,
+                                 cl_event &Done) const {
 #define ACCEL_GEMM(Lower, Upper, Vendor, F, T)                                 \
   if (K.Count > 1 && K.Element == Type::T)                                     \
     return launch<Family::F, Type::T, true>(CLBlast##Vendor##StridedBatched,   \
-                                            K, Arena, Commands);
+                                            K, Arena, Commands, Done);
 #include "Blas/Routines.def"
   switch (K.routine()) {
 #define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T)                              \
   case routineIndex(Family::F, Type::T):                                       \
-    return launch<Family::F, Type::T>(CLBlast##Vendor, K, Arena, Commands);
+    return launch<Family::F, Type::T>(CLBlast##Vendor, K, Arena, Commands,     \
+                                      Done);
 #include "Blas/Routines.def"
   default:
     return CLBlastNotImplemented;
   }
 }
 
-void Clblast::run(const Kernel &K, cl_mem Arena,
-                  cl_command_queue Commands) const {
-  CLBlastStatusCode Status = start(K, Arena, Commands);
+void Clblast::run(const Kernel &K, cl_mem Arena, cl_command_queue Commands,
+                  cl_event &Done) const {
+  CLBlastStatusCode Status = start(K, Arena, Commands, Done);
   if (Status != CLBlastSuccess)
     throw DeviceError{Reason::Fault,
                       format("CLBlast's %s failed with status %d; leave it out "

@@ -17,11 +17,13 @@ inline cl_mem memoryOf(Buffer In, cl_mem Arena) {
 class Clblast {
 public:
   Clblast();
-  void run(const Kernel &K, cl_mem Arena, cl_command_queue Commands) const;
+  /// Sets \p Done to the event of the last command that it queues.
+  void run(const Kernel &K, cl_mem Arena, cl_command_queue Commands,
+           cl_event &Done) const;
 
 private:
   CLBlastStatusCode start(const Kernel &K, cl_mem Arena,
-                          cl_command_queue Commands) const;
+                          cl_command_queue Commands, cl_event &Done) const;
 
   Library Lib;
 #define ACCEL_ROUTINE(Lower, Upper, Vendor, F, T) ACCEL_IMPORT(CLBlast##Vendor)

@@ -78,7 +78,7 @@ public:
   void stamp(Queue) override;
   std::vector<double> takeStamps() override;
   void upload(const Copy &C) override { copy(Cl.clEnqueueWriteBufferRect, C); }
-  void run(const Kernel &K) override { Blas.run(K, Arena, Commands); }
+  void run(const Kernel &K) override;
   void download(const Copy &C) override { copy(Cl.clEnqueueReadBufferRect, C); }
   void record(Queue, Event E) override;
   void waitFor(Queue, Event) override {}
@@ -95,6 +95,8 @@ private:
   std::vector<cl_event> Events, Stamps;
   /// The event of a copy that has not been recorded yet.
   cl_event LastCopy = nullptr;
+  /// What the next copy waits for, so that it fails if they have.
+  std::vector<cl_event> Unchecked;
   cl_mem Arena = nullptr;
   cl_mem PinnedBuffer = nullptr;
   void *Pinned = nullptr;
@@ -225,15 +227,22 @@ template <class Function>
 void OpenClDevice::copy(Function Enqueue, const Copy &C) {
   const size_t DeviceOrigin[] = {C.Offset, 0, 0}, HostOrigin[] = {0, 0, 0};
   const size_t Region[] = {C.Width, C.Count, 1};
-  // Waiting for the copy before passes its failure on to the one that is
-  // recorded.
-  cl_event Before = LastCopy;
+  if (LastCopy)
+    Unchecked.push_back(LastCopy);
   check(Enqueue(Commands, memoryOf(C.In, Arena), CL_FALSE, DeviceOrigin,
                 HostOrigin, Region, C.DevicePitch, 0, C.HostPitch, 0, C.Host,
-                Before ? 1 : 0, Before ? &Before : nullptr, &LastCopy),
+                Unchecked.size(),
+                Unchecked.empty() ? nullptr : Unchecked.data(), &LastCopy),
         "a copy");
-  if (Before)
+  for (cl_event Before : std::exchange(Unchecked, {}))
     ACCEL_CL(clReleaseEvent, Before);
+}
+
+void OpenClDevice::run(const Kernel &K) {
+  cl_event Done = nullptr;
+  Blas.run(K, Arena, Commands, Done);
+  if (Done)
+    Unchecked.push_back(Done);
 }
 
 void OpenClDevice::record(Queue, Event E) {

@@ -39,10 +39,10 @@ bool Card::open(Lease &L, size_t Index) {
   return true;
 }
 
-Card::Lease Card::lease(bool IsAlone, bool MayWait) {
+Card::Lease Card::lease(Need Wanted, bool MayWait) {
   Lease L;
   size_t Usual = Lanes[LastLane].Own ? LastLane : 0;
-  if (IsAlone) {
+  if (Wanted == AllLanes) {
     for (size_t I = 0; I < MostLanes; ++I)
       if (!lock(L, I, MayWait))
         return {};
@@ -53,7 +53,7 @@ Card::Lease Card::lease(bool IsAlone, bool MayWait) {
   if (lock(L, Usual, false) && open(L, Usual))
     return L;
   // A lane takes a while to start, so one clash does not justify another.
-  bool MayAdd = isStarted() && (MayWait || ++Refused > 8);
+  bool MayAdd = Wanted == AnyLane && isStarted() && (MayWait || ++Refused > 8);
   for (size_t I = 0; I < LaneCount; ++I)
     if ((Lanes[I].Own || MayAdd) && lock(L, I, false) && open(L, I))
       return L;

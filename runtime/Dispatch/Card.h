@@ -28,15 +28,18 @@ public:
     std::array<std::unique_lock<std::timed_mutex>, MostLanes> Locks;
   };
 
-  Card(Description Found, const Profile &Rates, int64_t Cap, bool IsUsersCap)
-      : About(std::move(Found)), Rates(Rates), Pages(About),
+  Card(Description Found, const Profile &Rates, int64_t Cap, bool IsUsersCap,
+       bool MustRepeat)
+      : About(std::move(Found)), Rates(Rates), Pages(About, MustRepeat),
         Pool{Cap, IsUsersCap},
         // CLBlast would compile its kernels again for each lane.
         LaneCount(About.Api == Backend::OpenCl ? 1 : MostLanes) {}
 
-  /// Takes a lane, or with \p IsAlone all of them. The lease has no engine if
-  /// the card is busy. Throws DeviceError if the card cannot be started.
-  Lease lease(bool IsAlone, bool MayWait);
+  enum Need { AnyLane, StartedLane, AllLanes };
+
+  /// The lease has no engine if the card is busy. Throws DeviceError if the
+  /// card cannot be started.
+  Lease lease(Need Wanted, bool MayWait);
 
   /// Takes the device memory of all but the lease's own engine.
   void stripOthers(const Lease &Alone);

@@ -44,22 +44,22 @@ template <class Function>
 static uint64_t dispatch(abi::ThunkV1 &T, abi::Thunk *Whole,
                          const abi::Frame &Frame, Function Serve) {
   Notes Known = notesOn(T);
-  if (!Known.Seen) {
+  Runtime *Process = Runtime::get();
+  if (!Known.Seen || !Process) {
     update(T.Limit, abi::NoLimit);
     return 0;
   }
 
-  Runtime &Process = Runtime::get();
   Arguments Args(Known.Symbol, Frame);
   Request Wanted{HostRoutine(std::atomic_ref(T.Host).load(), Args), Whole,
                  Frame, Known.IntegerBits};
-  uint64_t Completed = Wanted.Host.isReentry() ? 0 : Serve(Process, Wanted);
+  uint64_t Completed = Wanted.Host.isReentry() ? 0 : Serve(*Process, Wanted);
 
   if (Wanted.IntegerBits != Known.IntegerBits) {
     Known.IntegerBits = uint8_t(Wanted.IntegerBits);
     update(T.Notes, std::bit_cast<uint32_t>(Known));
   }
-  update(T.Limit, Process.thunkLimit(Known.Symbol.RoutineIndex));
+  update(T.Limit, Process->thunkLimit(Known.Symbol.RoutineIndex));
   return Completed;
 }
 

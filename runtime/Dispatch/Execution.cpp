@@ -55,7 +55,8 @@ static MirrorStager::Evidence evidenceFor(const Part &P, const Engine &Own) {
 
 Track::Track(Part &P, Card &On, Engine &Own, Workers &Threads, bool IsTraced)
     : P(P), On(On), Host(P.C, Threads, P.Mirrors, evidenceFor(P, Own), P.Saved),
-      IsJudged(On.Pages.isOnTrial() && P.Where.hasHomes()) {
+      IsJudged(On.Pages.isOnTrial() && P.Where.hasHomes() &&
+               P.C.Kind == Family::Gemm) {
   Host.invalidateOutput(P.Plan);
   for (Operand Op : AllOperands)
     if (P.Where.Homes[Op].Kind == Home::InPlace)
@@ -81,18 +82,22 @@ void Track::conclude(Trace &Timeline) {
   if (!Timer)
     return;
   Timer->select();
-  double InKernels = 0, Expected = 0;
+  double InKernels = 0, Expected = 0, InPlace = 0;
   for (const Trace::Span &S : Timer->takeSpans()) {
     if (Timeline.isOn())
       Timeline.add(S);
     if (std::string_view(S.Queue) == Recorder::KernelQueue)
       InKernels += S.End - S.Begin;
   }
-  for (const Step &S : P.Plan.Steps)
-    if (const auto *K = std::get_if<Kernel>(&S.Work))
+  for (const Step &S : P.Plan.Steps) {
+    if (const auto *K = std::get_if<Kernel>(&S.Work)) {
       Expected += kernelSeconds(*K, On.Rates) + On.Rates.LaunchLatency;
+      for (Operand Op : {OpA, OpB})
+        InPlace += P.Saved[Op].InPlace ? K->bytes(Op) : 0;
+    }
+  }
   if (IsJudged)
-    On.Pages.judge(P.C, InKernels, Expected);
+    On.Pages.judge(InPlace, InKernels, Expected);
 }
 
 Engine::Outcome accel::execute(Job &Work, std::span<Card *const> Cards,

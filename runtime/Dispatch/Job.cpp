@@ -24,17 +24,19 @@ bool Job::hasCommitted() const {
   return std::ranges::any_of(Parts, &Part::Committed);
 }
 
-std::vector<Call> Job::remainder() const {
-  std::vector<Call> Calls;
-  std::vector<Commit> Undone;
+void Job::finishOn(const HostRoutine &Host) const {
+  if (!hasCommitted())
+    return Host.forward();
+  std::optional<Rect> Triangle;
   for (const Part &P : Parts) {
-    Undone.insert(Undone.end(), P.Plan.Commits.begin() + ptrdiff_t(P.Committed),
-                  P.Plan.Commits.end());
-    if (P.Where.Columns && &P != &Parts.back())
-      continue;
-    for (std::span<const Commit> Left = Undone; !Left.empty();)
-      Calls.push_back(takeRemainder(P.C, Left));
-    Undone.clear();
+    auto Left = std::span(P.Plan.Commits).subspan(P.Committed);
+    if (P.Where.Columns)
+      for (const Commit &Undone : Left)
+        Triangle = hull(Triangle.value_or(Undone.Area), Undone.Area);
+    else
+      while (!Left.empty())
+        Host(takeRemainder(P.C, Left));
   }
-  return Calls;
+  if (Triangle)
+    Host(Parts.front().C.restrictedTo(*Triangle));
 }

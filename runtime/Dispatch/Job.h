@@ -3,6 +3,7 @@
 #ifndef ACCEL_DISPATCH_JOB_H
 #define ACCEL_DISPATCH_JOB_H
 
+#include "Core/HostRoutine.h"
 #include "Dispatch/CostModel.h"
 #include "Residency/MirrorStager.h"
 
@@ -27,8 +28,8 @@ struct Job {
   Job(const Call &C, const Placement &Where);
 
   bool hasCommitted() const;
-  /// The calls with which the host can make the commits that were never made.
-  std::vector<Call> remainder() const;
+  /// Has the host make the commits that were never made. It allocates nothing.
+  void finishOn(const HostRoutine &Host) const;
 
   std::vector<Part> Parts;
   /// The engine whose mirror has the whole result, if one has.

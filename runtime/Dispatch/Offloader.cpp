@@ -19,9 +19,10 @@ accel::chooseCards(std::vector<Description> Found, const Options &Opts,
     if (size_t(Index) < Found.size())
       Named.push_back(Found[Index]);
   if (Named.size() < Opts.Devices.size())
-    warn(format("ACCEL_DEVICES names a device that is not there; this process "
-                "sees %zu, numbered from 0",
-                Found.size()));
+    warn(format(
+        "ignoring a device in ACCEL_DEVICES that is not there: this process "
+        "sees %zu, numbered from 0",
+        Found.size()));
   if (!Named.empty())
     Found = std::move(Named);
 
@@ -38,13 +39,23 @@ accel::chooseCards(std::vector<Description> Found, const Options &Opts,
   return {Own, Self.sharers(Visible)};
 }
 
-void Offloader::complain(const DeviceError &Error) {
+void Offloader::complain(const DeviceError &Error) try {
   if (Error.Why == Reason::Exiting)
     return;
   Stats.Problem.publish(Error.Message);
   // If a device is required, the same words are about to come as an error.
   if (Error.GpuPresent && !Opts.RequireDevice && !Warned.exchange(true))
     warn("BLAS runs on the host: " + Error.Message);
+} catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
+}
+
+void Offloader::distrust(const Call &C) try {
+  giveUp({Reason::Mismatch,
+          format("the device's %s of %ld x %ld x %ld differed from the "
+                 "host's, which was used instead; have the card checked",
+                 Routines[C.routine()].Name.data(), C.M, C.N, C.K)});
+} catch (const std::bad_alloc &) {
+  Loss = int(Reason::Mismatch);
 }
 
 void Offloader::giveUp(const DeviceError &Error) {
@@ -60,7 +71,7 @@ template <class Function> Refusal Offloader::guarded(Function Work) {
     return loss();
   Touched = true;
   Refusal Result = Reason::NoMemory;
-  runWithAmpleStack([&] {
+  auto Run = [&] {
     try {
       Result = Work();
     } catch (const DeviceError &Error) {
@@ -69,7 +80,8 @@ template <class Function> Refusal Offloader::guarded(Function Work) {
     } catch (const std::bad_alloc &) {
       Loss = int(Reason::NoMemory);
     }
-  });
+  };
+  runWithAmpleStack(std::ref(Run));
   return Result;
 }
 
@@ -124,9 +136,10 @@ Refusal Offloader::survey() {
                    // Each rank's context takes some hundreds of megabytes too.
                    : Sharers > 1 ? Total / Sharers * 0.7
                                  : Total;
-      Cards[I] = new Card(Own[I], ratesOf(Own[I].Rates, Sharers),
-                          int64_t(std::min(Cap, Total)),
-                          Opts.DeviceMemory.has_value());
+      Cards[I] =
+          new Card(Own[I], ratesOf(Own[I].Rates, Sharers),
+                   int64_t(std::min(Cap, Total)), Opts.DeviceMemory.has_value(),
+                   /*MustRepeat=*/Here.Saved || Opts.Threshold);
     }
     CardCount = Own.size();
     return std::nullopt;
@@ -139,7 +152,7 @@ Refusal Offloader::start(size_t Index) {
     return loss();
   return guarded([&]() -> Refusal {
     try {
-      if (!Wanted.lease(/*IsAlone=*/false, mayWait()).Own)
+      if (!Wanted.lease(Card::AnyLane, mayWait()).Own)
         return Reason::Busy;
     } catch (const DeviceError &Error) {
       FirstRefusal.publish(Error);
@@ -176,8 +189,13 @@ Refusal Offloader::attempt(Job &Work, bool IsAlone, Engine::Outcome &Result) {
   // Parts are in the order of their cards, so threads cannot deadlock here.
   // Left to choose, a thread does better to compute than to queue.
   std::vector<Card::Lease> Leases;
+  // Starting a lane needs the loader's lock, which a thread that waits for one
+  // of ours may hold.
+  Card::Need Wanted = IsAlone                 ? Card::AllLanes
+                      : Work.Parts.size() > 1 ? Card::StartedLane
+                                              : Card::AnyLane;
   for (const Part &P : Work.Parts) {
-    if (!Leases.emplace_back(Cards[P.Card]->lease(IsAlone, mayWait())).Own)
+    if (!Leases.emplace_back(Cards[P.Card]->lease(Wanted, mayWait())).Own)
       return Reason::Busy;
     if (Leases.back().IsNew)
       watchForExit();
@@ -238,7 +256,8 @@ void Offloader::watchForExit() {
 /// Lets other threads' calls end before the vendor's library is torn down.
 void Offloader::beforeExit() {
   int None = -1;
-  if (!Loss.compare_exchange_strong(None, int(Reason::Exiting)))
+  Loss.compare_exchange_strong(None, int(Reason::Exiting));
+  if (IsForked || HasDrained.exchange(true))
     return;
   if (Surveying.try_lock_until(afterPatience()))
     Surveying.unlock();
@@ -248,6 +267,7 @@ void Offloader::beforeExit() {
 
 void Offloader::afterForkInChild() {
   // A lock may be held by a thread that the child does not have.
+  IsForked = Touched;
   if (Touched && !loss())
     Loss = int(Reason::Forked);
 }

@@ -54,7 +54,8 @@ public:
   /// On refusal, \p Work says what is left for the host.
   Refusal run(Job &Work);
 
-  void giveUp(const DeviceError &Error);
+  /// Gives up the cards, since one has computed \p C wrongly.
+  void distrust(const Call &C);
 
   /// Tells the user of the first problem, and of no later one.
   void complain(const DeviceError &Error);
@@ -63,6 +64,7 @@ public:
 
 private:
   template <class Function> Refusal guarded(Function Work);
+  void giveUp(const DeviceError &Error);
   Profile ratesOf(const Profile &Card, int Sharers) const;
   bool mayWait() const { return Opts.isForced() || Opts.RequireDevice; }
   std::span<Card *const> cards() const { return {Cards.data(), CardCount}; }
@@ -83,6 +85,8 @@ private:
   /// Set before any lock is first taken, so a child that sees it clear is safe.
   std::atomic<bool> Touched = false;
   std::atomic<int> Loss = -1;
+  bool IsForked = false;
+  std::atomic<bool> HasDrained = false;
   std::atomic<bool> Warned = false;
   Published<DeviceError> FirstRefusal;
 };

@@ -15,7 +15,7 @@
 #include "Dispatch/Verifier.h"
 #include "Residency/Proofs.h"
 
-#include <deque>
+#include <list>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -48,20 +48,24 @@ Runtime::Runtime(Options Parsed, const char *const *Environment)
                        : assumedHost(Here.Cores),
             /*Learns=*/!Here.Saved) {}
 
-Runtime &Runtime::get() {
+Runtime *Runtime::get() {
   // Unlike the guard of a static, pthread_once survives a fork in its midst.
   static pthread_once_t Once = PTHREAD_ONCE_INIT;
   static Runtime *Instance;
   pthread_once(&Once, [] {
     CallerState Saved;
     const char *const *Environment = getauxval(AT_SECURE) ? nullptr : environ;
-    Instance = new Runtime(readOptions(Environment), Environment);
+    try {
+      Instance = new Runtime(readOptions(Environment), Environment);
+    } catch (const std::bad_alloc &) {
+      return;
+    }
     pthread_atfork(nullptr, nullptr, [] {
       Instance->Devices.afterForkInChild();
       Instance->Counts.afterForkInChild();
     });
   });
-  return *Instance;
+  return Instance;
 }
 
 uint64_t Runtime::thunkLimit(size_t Routine) const {
@@ -161,7 +165,7 @@ Refusal Runtime::place(Request &Wanted, Case &Now) try {
 /// output is final all the same.
 Refusal Runtime::offload(const HostRoutine &Host, Case &Now) {
   const Call &C = *Now.C;
-  std::deque<Verifier> Checks;
+  std::list<Verifier> Checks;
   try {
     CallerState Saved;
     for (int64_t I = 0; Opts.Verify && I < C.Count; ++I)
@@ -181,11 +185,7 @@ Refusal Runtime::offload(const HostRoutine &Host, Case &Now) {
       continue;
     Check.takeHostResult();
     Why = Reason::Mismatch;
-    Devices.giveUp(
-        {Reason::Mismatch,
-         format("the device's %s of %ld x %ld x %ld differed from the "
-                "host's, which was used instead; have the card checked",
-                Routines[C.routine()].Name.data(), C.M, C.N, C.K)});
+    Devices.distrust(C);
   }
   return Why;
 }
@@ -242,11 +242,7 @@ void Runtime::serve(Request &Wanted) {
   if (Refusal Why = place(Wanted, Now)) {
     runOnHost(Wanted, Now, *Why, Account);
   } else if ((Why = offload(Wanted.Host, Now))) {
-    if (!Now.Work.hasCommitted())
-      Wanted.Host.forward();
-    else
-      for (const Call &Rest : Now.Work.remainder())
-        Wanted.Host(Rest);
+    Now.Work.finishOn(Wanted.Host);
     Account.count(Why);
   } else {
     learn(Now, Now.Work.Seconds);

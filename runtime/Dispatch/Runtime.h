@@ -13,7 +13,8 @@ namespace accel {
 /// since BLAS may be called from any destructor.
 class Runtime {
 public:
-  static Runtime &get();
+  /// Null if there was no memory for it.
+  static Runtime *get();
 
   /// Completes the call, on one side or the other.
   void serve(Request &Wanted);

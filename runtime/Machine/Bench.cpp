@@ -75,10 +75,10 @@ static Panel compare(const Series &Of, int64_t Largest, const HostBlas &Host,
   std::array IsOn{true, CanRun, CanRun};
   for (int64_t N = 64; N <= Largest && IsOn != std::array<bool, 3>(); N *= 2) {
     Panel::Point &Here = Result.Points.emplace_back(Panel::Point{N, {}});
-    std::printf("%20ld", N);
+    std::string Row = format("%20ld", N);
     for (size_t Side = 0; Side < IsOn.size(); ++Side) {
       if (!IsOn[Side]) {
-        std::printf(" %10s", "-");
+        Row += format(" %10s", "-");
         continue;
       }
       Problem P(Of.At(N));
@@ -90,8 +90,9 @@ static Panel compare(const Series &Of, int64_t Largest, const HostBlas &Host,
                                  Side ? "device" : "host's BLAS", Of.Title, N)};
       Here.Rates[Side] = P.C.flops() / Seconds / 1e9;
       IsOn[Side] = Seconds < Patience;
-      std::printf(" %10.1f", Here.Rates[Side]);
+      Row += format(" %10.1f", Here.Rates[Side]);
     }
+    std::fputs(Row.c_str(), stdout);
     std::puts(std::max(Here.Rates[1], Here.Rates[2]) <= Here.Rates[0] ||
                       !Here.Rates[0]
                   ? ""

@@ -24,8 +24,8 @@ static long movePagesDirectly(int Process, unsigned long Count, void **Pages,
   return syscall(SYS_move_pages, Process, Count, Pages, Nodes, Status, Flags);
 }
 
-Migrator::Migrator(const Description &Card)
-    : Card(Card), IsUsable(Card.IsCoherent) {
+Migrator::Migrator(const Description &Card, bool MustRepeat)
+    : Card(Card), MustRepeat(MustRepeat), IsUsable(Card.IsCoherent) {
   if (!IsUsable)
     return;
   if (void *Numa = dlopen("libnuma.so.1", RTLD_NOW | RTLD_LOCAL))
@@ -106,19 +106,23 @@ bool Migrator::bring(const Call &C, Operand Op) {
   return false;
 }
 
-void Migrator::judge(const Call &C, double KernelSeconds,
-                     double ExpectedSeconds) {
-  // Only a GEMM that is bound by its inputs tells where they are.
-  double OverLink = (C.bytes(OpA) + C.bytes(OpB)) / Card.Rates.LinkRate;
-  if (C.Kind != Family::Gemm || OverLink < std::max(2 * ExpectedSeconds, 20e-6))
+void Migrator::judge(double InputBytes, double Seconds, double Expected) {
+  // Kernels may be slow for reasons of their own, and a first one is loaded.
+  // Pages in the host's memory make them far slower than expected, and than the
+  // link.
+  double OverLink = InputBytes / Card.Rates.LinkRate;
+  ++Trials;
+  if (Seconds < OverLink)
+    Trials = MostTrials;
+  else if (Seconds < 4 * Expected || Seconds < 2 * OverLink)
+    SlowCalls = 0;
+  else
+    ++SlowCalls;
+  if (SlowCalls < 3 || Trials.exchange(MostTrials + 1) > MostTrials)
     return;
-  // A first call is slow anyway, since it loads its kernel.
-  if (KernelSeconds < 1.5 * OverLink)
-    Passes = 2;
-  else if (--Passes <= -2)
-    giveUp(
-        format("migration has not taken effect: kernels read %.0f GB/s, where "
-               "the card's memory gives %.0f; check the node's NUMA settings",
-               OverLink * Card.Rates.LinkRate / KernelSeconds / 1e9,
-               Card.Rates.MemoryRate / 1e9));
+  std::string Why =
+      format("migration has not taken effect: kernels read %.0f GB/s, where "
+             "the card's memory gives %.0f; check the node's NUMA settings",
+             InputBytes / Seconds / 1e9, Card.Rates.MemoryRate / 1e9);
+  MustRepeat ? warn(Why + ", or set ACCEL_RESIDENCY=off") : giveUp(Why);
 }

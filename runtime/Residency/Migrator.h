@@ -14,7 +14,8 @@ namespace accel {
 /// it at full speed.
 class Migrator {
 public:
-  explicit Migrator(const Description &Card);
+  /// With \p MustRepeat, timing may cause a warning but changes nothing.
+  Migrator(const Description &Card, bool MustRepeat);
 
   bool isUsable() const { return IsUsable; }
 
@@ -23,8 +24,9 @@ public:
   bool bring(const Call &C, Operand Op);
 
   /// Whether the rate of kernels on moved pages has yet to be confirmed.
-  bool isOnTrial() const { return IsUsable && Passes < 2; }
-  void judge(const Call &C, double KernelSeconds, double ExpectedSeconds);
+  bool isOnTrial() const { return IsUsable && Trials < MostTrials; }
+  /// Takes note of the GEMM kernels of one call.
+  void judge(double InputBytes, double Seconds, double Expected);
 
 private:
   /// move_pages(2).
@@ -33,9 +35,12 @@ private:
   void giveUp(const std::string &Why);
 
   const Description &Card;
+  const bool MustRepeat;
   MovePages *Move = nullptr;
   std::atomic<bool> IsUsable;
-  std::atomic<int> Passes = 0;
+  static constexpr int MostTrials = 256;
+  std::atomic<int> Trials = 0;
+  std::atomic<int> SlowCalls = 0;
   std::atomic<int> Strikes = 0;
 };
 

@@ -265,10 +265,7 @@ std::span<const Transfer> MirrorStager::pack(const Transfer &T,
   return Pieces;
 }
 
-void MirrorStager::unpack(const Transfer &T, const std::byte *Slot) {
-  Plain.unpack(T, Slot);
-  if (!Homes[OpC])
-    return;
+void MirrorStager::recordResult(const Transfer &T, const std::byte *Slot) {
   forEachLine(T, [&](const Line &L) {
     Range Cells = cellsWithin(L.Faithful);
     for (int64_t I = Cells.Begin; I < Cells.End; ++I)
@@ -279,4 +276,11 @@ void MirrorStager::unpack(const Transfer &T, const std::byte *Slot) {
           Known.Serial};
     add(Saved[OpC].Hashed, Known.SkipsResult ? 0 : Cells.size() * CellBytes);
   });
+}
+
+void MirrorStager::unpack(const Transfer &T, const std::byte *Slot) {
+  // Nothing may throw once the caller's memory has been written.
+  if (Homes[OpC])
+    recordResult(T, Slot);
+  Plain.unpack(T, Slot);
 }

@@ -67,6 +67,7 @@ private:
                 const std::byte *Slot);
   void recordUpload(const Transfer &Whole, const Transfer &Piece,
                     const std::byte *Slot);
+  void recordResult(const Transfer &T, const std::byte *Slot);
 
   const Call &C;
   Workers &Threads;

@@ -38,6 +38,13 @@ TEST(Launcher, EachOneIsUnderstood) {
             Wanted);
 }
 
+TEST(Launcher, OnlySrunBindsCards) {
+  EXPECT_TRUE(rankIn({"SLURM_GPUS_PER_TASK=1", "SLURM_LOCALID=2"}).HasOwnCards);
+  EXPECT_FALSE(rankIn({"SLURM_GPUS_PER_TASK=1", "SLURM_LOCALID=0",
+                       "OMPI_COMM_WORLD_LOCAL_RANK=2"})
+                   .HasOwnCards);
+}
+
 TEST(Launcher, ABatchScriptOrNonsenseIsOneProcess) {
   for (const Rank &R :
        {rankIn({"SLURM_PROCID=0", "SLURM_LOCALID=0", "SLURM_NTASKS=64"}),

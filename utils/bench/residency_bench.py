@@ -1,4 +1,4 @@
-"""Bytes uploaded, and the host's time in packing and hashing, on the simulator.
+"""Bytes uploaded, and the time of packing and hashing, on the simulator.
 
 Usage: residency_bench.py BUILD_DIR WORK_DIR
 """
