@@ -33,9 +33,12 @@ static Surroundings lookAround(const Options &Opts,
                                const char *const *Environment) {
   Rank Self = readRank(Environment);
   Surroundings Here{Self, usableCores(Self), std::nullopt};
-  if (std::string Problem; !Opts.Profile.empty())
-    if (!(Here.Saved = SavedProfile::read(Opts.Profile, Problem)))
-      warn("ignoring ACCEL_PROFILE=" + Opts.Profile + ": " + Problem);
+  if (Opts.Profile.empty())
+    return Here;
+  std::string Problem;
+  Here.Saved = SavedProfile::read(Opts.Profile, Problem);
+  if (!Here.Saved)
+    warn("ignoring ACCEL_PROFILE=" + Opts.Profile + ": " + Problem);
   return Here;
 }
 
@@ -241,12 +244,12 @@ void Runtime::serve(Request &Wanted) {
   Case Now;
   if (Refusal Why = place(Wanted, Now)) {
     runOnHost(Wanted, Now, *Why, Account);
-  } else if ((Why = offload(Wanted.Host, Now))) {
+  } else if (Refusal Failure = offload(Wanted.Host, Now)) {
     Now.Work.finishOn(Wanted.Host);
-    Account.count(Why);
+    Account.count(Failure);
   } else {
     learn(Now, Now.Work.Seconds);
-    Account.count(Why);
+    Account.count(std::nullopt);
   }
   Account.trace(Now.C);
   Known.end(Now.C && Wanted.isDecodedSafely() ? &*Now.C : nullptr,

@@ -26,11 +26,11 @@ static uint64_t valueAt(const Call &C, const std::byte *At) {
   return Value;
 }
 
-template <class List> static auto within(List &Samples, Range Span) {
+template <class List> static auto within(List &&Samples, Range Span) {
   auto From = [&](int64_t Address) {
-    return std::ranges::partition_point(Samples, [&](const auto &S) {
-      return std::bit_cast<int64_t>(S.At) < Address;
-    });
+    return std::partition_point(
+        Samples.begin(), Samples.end(),
+        [&](const auto &S) { return std::bit_cast<int64_t>(S.At) < Address; });
   };
   return std::ranges::subrange(From(Span.Begin), From(Span.End));
 }
@@ -70,14 +70,14 @@ Reuses History::recall(const Call &C) {
 
 void History::note(const Call &C, Operand Op, Sample Like, bool Disappointed) {
   const Shape S = C.shape(Op);
-  auto Old = within(Samples, C.span(Op));
-  auto Gone = std::ranges::remove_if(Old, [&](const Sample &Before) {
-    if (!holds(C, Op, S, Before.At))
-      return false;
-    Like.Strikes = std::max(Like.Strikes, Before.Strikes);
-    Like.Rest = std::max<int>(Like.Rest, Before.Rest - 1);
-    return true;
-  });
+  auto Gone = std::ranges::remove_if(
+      within(Samples, C.span(Op)), [&](const Sample &Before) {
+        if (!holds(C, Op, S, Before.At))
+          return false;
+        Like.Strikes = std::max(Like.Strikes, Before.Strikes);
+        Like.Rest = std::max<int>(Like.Rest, Before.Rest - 1);
+        return true;
+      });
   Samples.erase(Gone.begin(), Gone.end());
   if (Disappointed) {
     Like.Strikes = std::min(Like.Strikes + 1, 7);
@@ -100,8 +100,10 @@ void History::note(const Call &C, Operand Op, Sample Like, bool Disappointed) {
     Samples.push_back(Like);
   }
   auto New = Samples.begin() + ptrdiff_t(Before);
-  std::ranges::sort(New, Samples.end(), {}, &Sample::At);
-  std::ranges::inplace_merge(Samples, New, {}, &Sample::At);
+  // Only the samples within the operand's span can be out of order.
+  auto Old = within(std::ranges::subrange(Samples.begin(), New), C.span(Op));
+  std::sort(Old.begin(), std::rotate(Old.end(), New, Samples.end()),
+            [](const Sample &X, const Sample &Y) { return X.At < Y.At; });
 }
 
 void History::note(const Call &C, const Reuses &Before,

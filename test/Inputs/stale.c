@@ -2,7 +2,6 @@
 // that array, and compares each result with a plain loop's. The argument is a
 // seed. Values are small integers, so the comparison is exact.
 
-#define _GNU_SOURCE
 #include <cblas.h>
 #include <pthread.h>
 #include <stdio.h>

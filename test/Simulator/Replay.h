@@ -103,6 +103,7 @@ inline double replay(const Job &Work, CardRates Card, double PackRate,
   std::deque<Replay> Cards;
   std::deque<Pipeline> Pipelines;
   std::vector<Pipeline *> All;
+  All.reserve(Work.Parts.size());
   for (const Part &P : Work.Parts)
     All.push_back(&Pipelines.emplace_back(
         Cards.emplace_back(Clock, Card, PackRate, P.C.Element, Fates)

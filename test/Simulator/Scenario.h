@@ -139,7 +139,9 @@ inline std::vector<Operation> sweepShapes() {
   Shapes.push_back(
       {.TransA = Trans::Transpose, .M = 32, .N = 2400, .K = 93536});
   Shapes.push_back({.M = 6008, .N = 128, .K = 256});
-  std::ranges::stable_sort(Shapes, {}, &Operation::flops);
+  std::ranges::sort(Shapes, {}, [](const Operation &Op) {
+    return std::tuple(Op.flops(), Op.M, Op.N);
+  });
   return Shapes;
 }
 

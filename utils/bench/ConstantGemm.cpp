@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -83,9 +84,9 @@ template <int N, int Beta> static double measure() {
   const int NoPrefetch = LIBXSMM_PREFETCH_NONE;
   std::array<Product *, 4> Contenders{
       withAccel<N, Beta>, withOpenBlas<N, Beta>,
-      reinterpret_cast<Product *>(reinterpret_cast<void *>(
-          libxsmm_dmmdispatch(N, N, N, nullptr, nullptr, nullptr, &One, &Scale,
-                              nullptr, &NoPrefetch)))};
+      std::bit_cast<Product *>(libxsmm_dmmdispatch(N, N, N, nullptr, nullptr,
+                                                   nullptr, &One, &Scale,
+                                                   nullptr, &NoPrefetch))};
   // Each size costs Eigen seconds to compile.
   const std::map<int, double> Targets{{2, 10}, {3, 10},   {4, 10},
                                       {8, 4},  {16, 1.6}, {32, 1.2}};
