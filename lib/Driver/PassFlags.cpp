@@ -9,7 +9,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
-#include <cstring>
 #include <unistd.h>
 
 using namespace accel;
@@ -89,13 +88,17 @@ static std::string realCompiler(const Command &Cmd) {
   return Cmd.Program;
 }
 
+/// Whether a word ends in a family's name, as dgemm_ does and symmetry does
+/// not.
 static bool mentionsBlas(const std::string &Source) {
   auto File = llvm::expectedToOptional(readFile(Source));
   std::string Text = File ? (*File)->getBuffer().lower() : "";
   return llvm::any_of(Routines, [&](const Routine &R) {
     std::string_view Stem = R.Name.substr(1);
-    return R.Element == Type::Z &&
-           memmem(Text.data(), Text.size(), Stem.data(), Stem.size());
+    size_t At = R.Element == Type::Z ? Text.find(Stem) : Text.npos;
+    while (At != Text.npos && llvm::isAlpha(Text[At + Stem.size()]))
+      At = Text.find(Stem, At + 1);
+    return At != Text.npos;
   });
 }
 

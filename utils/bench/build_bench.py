@@ -66,15 +66,16 @@ def time_links(accelcc: str, objects: list[str], linker: str) -> None:
 def time_pass(accelcc: str, source: Path) -> None:
     """On code without BLAS, beside the same clang without the wrapper."""
     Path("empty.c").write_text("")
+    cxx = f"{source}/runtime/Core/Launcher.cpp"
     include = [f"-I{source}/runtime", f"-I{source}/lib", "-std=c++20"]
     for name, line in (
             ("an empty file", ["empty.c"]),
-            ("C, -O2", ["-O2", f"{source}/docs/examples/product.c",
-                        "-Dcblas_dgemm=other"]),
-            ("C++, -O0", [*include, f"{source}/runtime/Core/Options.cpp"]),
-            ("C++, -O2", ["-O2", *include,
-                          f"{source}/runtime/Core/Options.cpp"])):
-        plain, wrapped = best_times(
+                        ("C, -O2", ["-O2", "-DXXH_IMPLEMENTATION",
+                        "-DXXH_STATIC_LINKING_ONLY", "-xc",
+                        "/usr/include/xxhash.h"]),
+            ("C++, -O0", [*include, cxx]),
+            ("C++, -O2", ["-O2", *include, cxx])):
+plain, wrapped = best_times(
             ["clang", "-c", *line],
             [accelcc, "--accel-compiler=clang", "-c", *line], seconds=20)
         report(f"clang with the pass, {name}", plain, wrapped, 1.02 * plain)
