@@ -75,7 +75,7 @@ def time_pass(accelcc: str, source: Path) -> None:
                         "/usr/include/xxhash.h"]),
             ("C++, -O0", [*include, cxx]),
             ("C++, -O2", ["-O2", *include, cxx])):
-plain, wrapped = best_times(
+        plain, wrapped = best_times(
             ["clang", "-c", *line],
             [accelcc, "--accel-compiler=clang", "-c", *line], seconds=20)
         report(f"clang with the pass, {name}", plain, wrapped, 1.02 * plain)
