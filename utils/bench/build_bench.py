@@ -70,7 +70,7 @@ def time_pass(accelcc: str, source: Path) -> None:
     include = [f"-I{source}/runtime", f"-I{source}/lib", "-std=c++20"]
     for name, line in (
             ("an empty file", ["empty.c"]),
-                        ("C, -O2", ["-O2", "-DXXH_IMPLEMENTATION",
+            ("C, -O2", ["-O2", "-DXXH_IMPLEMENTATION",
                         "-DXXH_STATIC_LINKING_ONLY", "-xc",
                         "/usr/include/xxhash.h"]),
             ("C++, -O0", [*include, cxx]),
