@@ -70,7 +70,9 @@ std::optional<SavedProfile> SavedProfile::read(const std::string &Path,
       Text->starts_with("\xef\xbb\xbf") ? 3 : 0));
   if (!Members || !Members->contains("profile_format"))
     return Fail("it is not a whole profile from accel bench");
-  if ((*Members)["profile_format"] != Format)
+  // A tool that rewrites the file may make a real number of it.
+  if (const std::string &Given = (*Members)["profile_format"];
+      Given != Format && Given != std::string(Format) + ".0")
     return Fail("it has format " + (*Members)["profile_format"] +
                 ", and this accel reads " + std::string(Format));
 

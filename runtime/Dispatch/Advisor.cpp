@@ -117,8 +117,8 @@ std::vector<Advisor::Option> Advisor::options(const Operation &Op,
       if (!divide(Op, Cards, Past, Where))
         return Found;
       Option Next = price(Op, Cards, Past, Where);
-      if (std::isinf(Next.Now) &&
-          Where.keepsAny()) { // It is too large to stay.
+      // It may be too large to stay.
+      if (std::isinf(Next.Now) && Where.keepsAny()) {
         Where.Keeps = {};
         Next = price(Op, Cards, Past, Where);
       }

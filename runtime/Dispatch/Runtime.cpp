@@ -77,19 +77,8 @@ uint64_t Runtime::thunkLimit(size_t Routine) const {
   return Devices.loss() ? abi::NoLimit : sizeLimit(Opts, Routine);
 }
 
-/// Makes sure that the call has been decoded at its true integer width, which
-/// is done only before its matrices are touched.
-bool Runtime::findWidth(Request &Wanted, Case &Now) {
-  if (Wanted.isDecodedSafely())
-    return true;
-  int CallersErrno = errno;
-  Wanted.IntegerBits = probeIntegerBits(Wanted.Host, Now.C->member(0));
-  errno = CallersErrno;
-  Now.C = Wanted.decode();
-  return Wanted.IntegerBits != 0;
-}
-
 void Runtime::recall(Request &Wanted, Case &Now) {
+  Now.WantsPast = true;
   if (Now.Past || !Wanted.isDecodedSafely())
     return;
   Now.Past = Operands.recall(*Now.C);
@@ -145,14 +134,13 @@ Refusal Runtime::place(Request &Wanted, Case &Now) try {
     return Reason::Rounding;
 
   Refusal Why = weigh(Wanted, Now);
-  // History may be what tips a later call, so it is wanted before any leaves.
-  bool IsWanted = !Why || (Now.Made && Why == Now.Made->Why && [&] {
-    CallerState Saved;
-    return Model.caresForReuse(*Now.C, Devices.facts());
-  }());
-  if (!IsWanted || Wanted.isDecodedSafely())
+  // The true integer width is found only before the matrices are touched.
+  if ((Why && !Now.WantsPast) || Wanted.isDecodedSafely())
     return Why;
-  if (findWidth(Wanted, Now))
+  int CallersErrno = errno;
+  Wanted.IntegerBits = probeIntegerBits(Wanted.Host, Now.C->member(0));
+  errno = CallersErrno;
+  if (Wanted.IntegerBits)
     return Now = {}, place(Wanted, Now);
   if (!Why)
     Devices.complain({Reason::UnknownWidth,

@@ -33,12 +33,12 @@ private:
     /// Set if the cost model was asked, and if it asked about the operands.
     std::optional<Decision> Made;
     std::optional<Reuses> Past;
+    bool WantsPast = false;
     Job Work;
   };
 
   Runtime(Options Parsed, const char *const *Environment);
 
-  bool findWidth(Request &Wanted, Case &Now);
   void recall(Request &Wanted, Case &Now);
   Refusal weigh(Request &Wanted, Case &Now);
   Refusal place(Request &Wanted, Case &Now);
