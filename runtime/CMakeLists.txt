@@ -8,6 +8,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(Thunk)
 add_subdirectory(Small)
+add_subdirectory(Heap)
 
 add_library(accel-runtime-flags INTERFACE)
 target_include_directories(accel-runtime-flags INTERFACE . "${ACCEL_SOURCE_DIR}/lib")

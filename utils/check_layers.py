@@ -13,8 +13,9 @@ from pathlib import Path
 
 VENDORS = re.compile("cuda|cublas|cusolver|nvidia|opencl|clblast", re.I)
 
-# Thunks have to tell whether the node has a GPU before the runtime is loaded.
-MAY_NAME_VENDORS = {"Device/Backends.h", "Thunk/Loader.cpp"}
+# Thunks have to tell whether the node has a GPU before the runtime is loaded,
+# and so has the heap.
+MAY_NAME_VENDORS = {"Device/Backends.h", "Thunk/Loader.cpp", "Heap/Cuda.cpp"}
 
 
 def read_order(runtime: Path) -> list[str]:
@@ -23,7 +24,7 @@ def read_order(runtime: Path) -> list[str]:
     loop = re.search(r"foreach\(layer ([^)]*)\)", script)
     if not loop:
         sys.exit(f"{runtime}/CMakeLists.txt does not list the layers")
-    return ["Blas", "Thunk", "Small", *loop[1].split(), "Machine"]
+    return ["Blas", "Thunk", "Small", "Heap", *loop[1].split(), "Machine"]
 
 
 def find_faults(name: Path, line: str, order: list[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 #ifndef ACCEL_DEVICE_BACKEND_H
 #define ACCEL_DEVICE_BACKEND_H
 
-#include "Device/Device.h"
+#include "Device/Registrar.h"
 #include "Support/Launcher.h"
 
 namespace accel {
@@ -37,6 +37,9 @@ struct Backend {
   /// this backend.
   std::vector<DeviceInfo> (*List)(bool IsChosen) = nullptr;
   std::unique_ptr<Device> (*Open)(const DeviceInfo &) = nullptr;
+  /// For a device that has been opened. It is null if the vendor has no way to
+  /// pin memory that exists already.
+  std::unique_ptr<Registrar> (*OpenRegistrar)(const DeviceInfo &) = nullptr;
   /// Returns the solver library's path. Loading it is slow and takes the
   /// loader's lock, so it is done before a device context is held.
   std::string (*LoadSolver)(const DeviceInfo &) = nullptr;

@@ -118,6 +118,10 @@ struct DeviceInfo {
   std::string Address{};
   /// Whether it is the host's own processor, which a backend may offer.
   bool IsCpu = false;
+  /// What has to be left free for the vendor's library, beyond the usual.
+  size_t LibraryBytes = 0;
+  /// Whether the program was using one of the backend's devices before accel.
+  bool IsDriverShared = false;
 };
 
 /// One set of queues on a device. One thread at a time uses it, between enter()
@@ -138,6 +142,9 @@ public:
   /// Waits until the queues are empty, and forgets any stamps. It allocates
   /// nothing.
   virtual void drain() = 0;
+  /// The same after an error, for transfers that may still be using the
+  /// caller's memory. It waits for each queue that has not failed.
+  virtual void quiesce() noexcept {}
 
   // These three are for when the queues are empty, and leave them so.
   virtual std::optional<Buffer> allocate(size_t Bytes) = 0;

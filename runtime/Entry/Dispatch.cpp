@@ -14,6 +14,7 @@
 #include "Entry/Dispatch.h"
 
 #include "Policy/Agreement.h"
+#include "Policy/Routing.h"
 #include "Policy/Screen.h"
 #include "Report/NarrowPanels.h"
 #include "Residency/Proofs.h"
@@ -22,6 +23,7 @@
 #include "Support/Message.h"
 
 #include <list>
+#include <thread>
 
 using namespace accel;
 
@@ -70,7 +72,7 @@ FallbackReason Dispatch::screenCall() {
                                               : Reason::Rounding;
 }
 
-Decision Dispatch::decide(std::vector<DeviceModel> Devices) {
+Decision Dispatch::decide(std::vector<DeviceModel> Devices, bool MustOffload) {
   if (IsShared && !IsAgreed)
     return {Reason::SameSide, {}};
   WantsPast |= Process.Policy.caresForReuse(*C, Devices);
@@ -79,8 +81,39 @@ Decision Dispatch::decide(std::vector<DeviceModel> Devices) {
     for (Operand Op : AllMatrices)
       (*Past)[Op].IsProved = Proofs::get().covers(Op);
   }
-  return Process.Policy.decide(*C, std::move(Devices), Past.value_or(Reuses()),
-                               /*MustOffload=*/IsAgreed);
+  Reuses Known = Past.value_or(Reuses());
+  if (Process.Devices.backend().OpenRegistrar)
+    Process.Devices.Pins.survey(*C, Known);
+  Decision Result =
+      Process.Policy.decide(*C, std::move(Devices), Known, MustOffload);
+  Result.Known = Known;
+  return Result;
+}
+
+/// Starting the first device shows what is pinned, and the cost of pinning is
+/// measured when it is first wanted. Each can change how the call goes, but no
+/// longer whether it does.
+FallbackReason Dispatch::choose() {
+  PinnedMemory &Pins = Process.Devices.Pins;
+  auto Choose = [&](bool MustOffload) {
+    const double Invested = Made && MustOffload ? Made->Investment : 0;
+    const FallbackReason Why = Process.Devices.choose(
+        [&](std::vector<DeviceModel> Devices) {
+          return decide(std::move(Devices), MustOffload);
+        },
+        Made, /*MustWait=*/IsAgreed);
+    if (!Why)
+      Made->Investment = std::max(Made->Investment, Invested);
+    return Why;
+  };
+  const bool WasStarted = Pins.isStarted();
+  FallbackReason Why = Choose(/*MustOffload=*/IsAgreed);
+  if (!Why && !WasStarted && Pins.isStarted())
+    Why = Choose(/*MustOffload=*/true);
+  if (CallerState Saved; !Why && Made->Where.Registers.any() &&
+                         Pins.measure(Process.Devices.threads()))
+    Why = Choose(/*MustOffload=*/true);
+  return Why;
 }
 
 /// Returns nothing if the call is for the devices of Made, which have been
@@ -94,11 +127,7 @@ FallbackReason Dispatch::place() try {
                isAgreedToOffload(*C, Process.Here.Saved,
                                  Process.Devices.backend().Limits);
   }
-  auto Decide = [&](std::vector<DeviceModel> Devices) {
-    return decide(std::move(Devices));
-  };
-  FallbackReason Why =
-      Process.Devices.choose(Decide, Made, /*MustWait=*/IsAgreed);
+  FallbackReason Why = choose();
   // The past may change the decision, and reading it touches the operands.
   if ((Why && !WantsPast) || isWidthKnown())
     return Why;
@@ -148,12 +177,36 @@ FallbackReason Dispatch::commitStaged() try {
     HostScope Inside(HostScope::Private, Routine, nullptr);
     In.Args.setWorkspaceSizes(In.Host, C->N);
   }
-  Work.Staged->commit(Process.Devices.threads());
+  Work.Staged->commit();
   Work.Seconds += now() - Start;
   ++Process.Counts.Stats.ByDevice[Work.Parts.front().Index].Calls;
   return std::nullopt;
 } catch (const std::bad_alloc &) {
   return Reason::TooLarge;
+}
+
+FallbackReason Dispatch::runPinned() {
+  const Clock::time_point Start = Process.now();
+  Placement &Where = Made->Where;
+  const PinnedMemory::Hold Held(Process.Devices.Pins, *C, Where);
+  if (Held.Pinned != Where.Via.direct())
+    Where = Router(Process.Here.Opts, *C, Process.Devices.models(), Made->Known)
+                .over(Where, Held.Pinned);
+  const std::chrono::duration<double> Pinning = Process.now() - Start;
+  Work = Job(*C, Where);
+  const FallbackReason Why = Process.run(Work, /*MustWait=*/IsAgreed);
+  Work.Seconds += Pinning.count();
+  return Why;
+}
+
+/// For a fault that has left nothing for the host to finish from, which only
+/// ACCEL_REQUIRE_DEVICE allows.
+void Dispatch::endProgram(Reason Why) {
+  Account.count(describe(Why).Kind == ReasonInfo::Failure ? Why
+                                                          : Reason::Fault);
+  // That has returned because exit is under way already.
+  std::this_thread::sleep_until(afterPatience());
+  std::_Exit(EXIT_FAILURE);
 }
 
 /// If this returns a reason, the job says how much of the output is final all
@@ -168,13 +221,15 @@ FallbackReason Dispatch::offload() {
     for (int64_t I = 0; !Solver && Process.Here.Opts.Verify && I < C->Count;
          ++I)
       Checks.emplace_back(C->member(I));
-    Work = Job(*C, Made->Where);
-    Why = Process.run(Work, /*MustWait=*/IsAgreed);
+    Why = runPinned();
     if (!Why && Work.Staged)
       Why = commitStaged();
   } catch (const std::bad_alloc &) {
     Why = Process.Health.complainOfHostMemory();
   }
+  if (Why && Work.hasLostInput())
+    endProgram(*Why);
+  // This puts back the input of a factorisation that has not succeeded.
   Work.Staged.reset();
   if (Why)
     return Why;
@@ -191,10 +246,27 @@ FallbackReason Dispatch::offload() {
   return Why;
 }
 
+/// After a call that ran on the devices. Only an array that is used again would
+/// be registered.
+void Dispatch::noteGainFromHeap() const try {
+  const Reuses &Known = Made->Known;
+  if (Process.Counts.Stats.HasPinnedHeap || Process.Here.Opts.Report.empty() ||
+      std::ranges::count(Known, Pinning::Pageable, &Reuse::Pages) == 0 ||
+      (Past && std::ranges::max(Known, {}, &Reuse::Seen).Seen < 0.5))
+    return;
+  Process.Counts.Stats.NanosecondsForHeap +=
+      uint64_t(1e9 * Work.Seconds *
+               Process.Policy.shareSavedByHeap(*C, Process.Devices.models(),
+                                               Known, Made->Where));
+} catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
+}
+
 /// After a call that ran where the policy had put it.
 void Dispatch::learn(std::optional<double> Seconds) {
   CallerState Saved;
   Process.Policy.settle(*C, *Made, Seconds);
+  if (!Made->Why && !Work.Rejected)
+    noteGainFromHeap();
   if (Work.Rejected || (!Past && Made->Where.Keeps.none()))
     return;
   const Reuses Hoped = Past.value_or(Reuses());

@@ -57,11 +57,15 @@ private:
   void noteBatchForReport() const;
   bool isWidthKnown();
   FallbackReason screenCall();
-  Decision decide(std::vector<DeviceModel> Devices);
+  Decision decide(std::vector<DeviceModel> Devices, bool MustOffload);
+  FallbackReason choose();
   FallbackReason place();
   FallbackReason offload();
   FallbackReason prepareSolver();
+  FallbackReason runPinned();
+  [[noreturn]] void endProgram(Reason Why);
   FallbackReason commitStaged();
+  void noteGainFromHeap() const;
   void callHost(const Call &Part) const;
   void learn(std::optional<double> Seconds);
   bool offerToSmallKernel(Reason Why);

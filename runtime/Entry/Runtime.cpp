@@ -29,6 +29,14 @@ static bool isGoProgram() {
          !*Module->l_name;
 }
 
+static abi::GetHeap *findHeap() {
+  CallerState Saved;
+  auto *Get =
+      reinterpret_cast<abi::GetHeap *>(dlsym(RTLD_DEFAULT, ACCEL_HEAP_NAME));
+  dlerror();
+  return Get;
+}
+
 Runtime::Runtime(ProcessInfo Read, bool SkipsExit)
     : Here(std::move(Read)),
       Counts(Here.Opts, Here.Self, Here.Cores, SkipsExit),
@@ -39,11 +47,14 @@ Runtime::Runtime(ProcessInfo Read, bool SkipsExit)
 
 static std::atomic<Runtime *> Instance;
 
-static Runtime *make(bool SkipsExit) try {
+static Runtime *make(bool SkipsExit, abi::GetHeap *GetHeap) try {
   CallerState Saved;
   const char *const *Environment = getauxval(AT_SECURE) ? nullptr : environ;
   std::vector<DeviceError> Mistakes;
-  auto *New = new Runtime(ProcessInfo::read(Environment, Mistakes), SkipsExit);
+  ProcessInfo Here = ProcessInfo::read(Environment, Mistakes);
+  Here.Heap = GetHeap ? GetHeap() : nullptr;
+  auto *New = new Runtime(std::move(Here), SkipsExit);
+  New->Counts.Stats.HasPinnedHeap = GetHeap != nullptr;
   for (const DeviceError &Mistake : Mistakes)
     warn(Mistake.Cause);
   pthread_atfork(nullptr, nullptr, [] {
@@ -60,15 +71,16 @@ static Runtime *make(bool SkipsExit) try {
 Runtime *Runtime::get() {
   if (Runtime *Made = Instance)
     return Made;
-  // This takes the loader's lock, which a thread that waits below may hold.
+  // These take the loader's lock, which a thread that waits below may hold.
   const bool SkipsExit = isGoProgram();
+  abi::GetHeap *GetHeap = findHeap();
   // The lock holds a process's id, so a child that is forked while it is held
   // finds it free. Unlike pthread_once, it allows another try.
   static std::atomic<pid_t> Maker;
   while (Maker.exchange(getpid()) == getpid())
     usleep(100);
   if (!Instance)
-    Instance = make(SkipsExit);
+    Instance = make(SkipsExit, GetHeap);
   Maker = 0;
   return Instance;
 }

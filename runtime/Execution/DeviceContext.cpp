@@ -179,6 +179,7 @@ DeviceContext::Outcome DeviceContext::prepare(Subproblem &P,
   Outcome Result = P.Keeps.any() && prepareToKeep(P, Planned, Pages)
                        ? Ready
                        : preparePlain(P, Planned, IsAlone);
+  P.Plan.follow(P.Where.Via, P.C);
   if (Staged && Result == Ready && !P.Cached[OpA])
     P.Keeps.reset();
   return Result != Ready || reservePinned(P.Plan.SlotBytes) ? Result : NoRoom;

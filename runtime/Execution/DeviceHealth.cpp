@@ -107,8 +107,18 @@ FallbackReason DeviceHealth::postponement() const {
 
 FallbackReason
 DeviceHealth::guard(const std::function<FallbackReason()> &Work) {
-  if (loss())
-    return loss();
+  return loss() ? loss() : attempt(Work);
+}
+
+void DeviceHealth::cleanUp(const std::function<void()> &Work) {
+  attempt([&] {
+    Work();
+    return FallbackReason();
+  });
+}
+
+FallbackReason
+DeviceHealth::attempt(const std::function<FallbackReason()> &Work) {
   Touched = true;
   FallbackReason Result;
   bool IsOutOfMemory = false;

@@ -31,6 +31,11 @@ public:
     return guard(std::cref(Work));
   }
 
+  /// The same for work that is due even when the devices are lost.
+  void cleanUp(const std::function<void()> &Work);
+  /// It is false in a forked child and once exit has begun.
+  bool mayCallDriver() const { return !IsForked && !HasDrained; }
+
   /// Tells the user of the first problem that leaves the devices usable, and of
   /// no later one.
   void complain(const DeviceError &Error);
@@ -54,6 +59,7 @@ public:
 
 private:
   FallbackReason guard(const std::function<FallbackReason()> &Work);
+  FallbackReason attempt(const std::function<FallbackReason()> &Work);
   void giveUp(const DeviceError &Error);
 
   const Options &Opts;

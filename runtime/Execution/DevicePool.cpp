@@ -18,9 +18,11 @@ static std::atomic<DevicePool *> Watched;
 DevicePool::~DevicePool() { Watched = nullptr; }
 
 Profile DevicePool::ratesOf(const Profile &Nominal, int Sharers) const {
-  return Here.Saved ? asSeenBy(Here.Saved->Device, Here.Cores, Sharers,
-                               Here.Saved->Threads)
-                    : asSeenBy(Nominal, Here.Cores, Sharers);
+  if (!Here.Saved)
+    return asSeenBy(Nominal, Here.Cores, Sharers);
+  Profile Measured = Here.Saved->Device;
+  Measured.EmulatedFlops = Nominal.EmulatedFlops;
+  return asSeenBy(Measured, Here.Cores, Sharers, Here.Saved->Threads);
 }
 
 bool DevicePool::isAnyStarted() const {
@@ -42,6 +44,8 @@ std::vector<DeviceModel> DevicePool::models() const {
     Result.push_back({Each->Rates, Each->memory(),
                       Each->isStarted() ? 0 : StartUp, Each->Pages.isUsable(),
                       Each->IsUsable, Each->Solver, backend().Limits});
+  for (DeviceModel &Each : Result)
+    Pins.correct(Each.Rates);
   if (Result.empty()) // Nodes seldom have more than four.
     Result.push_back({ratesOf({}, int(divideCeil(Here.Self.LocalCount, 4))),
                       INT64_MAX, StartUp, false, true, SolverState::Unloaded,
@@ -69,6 +73,7 @@ void DevicePool::findDevices() {
     auto Total = double(Own[I].TotalMemory);
     // Each rank's context takes some hundreds of megabytes too.
     double Cap = Sharers > 1 ? Total / Sharers * 0.7 : Total;
+    Cap -= std::min(double(Own[I].LibraryBytes), Cap / 2);
     if (Here.Opts.DeviceMemory)
       Cap = Here.Opts.DeviceMemory->bytesOf(Total);
     Devices[I] = std::make_unique<PooledDevice>(
@@ -126,6 +131,7 @@ FallbackReason DevicePool::start(size_t Index, bool MustWait) {
                     Error.text().c_str()));
       return std::nullopt;
     }
+    Pins.start(Wanted.About);
     watchForExit();
     Stats.ByDevice[Index].Name.publish(
         {Wanted.About.Index, Wanted.About.Name, Wanted.About.Address});
@@ -220,5 +226,6 @@ void DevicePool::watchForExit() {
       Self->Surveying.unlock();
     for (const auto &Each : Self->all())
       Each->drain();
+    Self->Pins.drain();
   });
 }

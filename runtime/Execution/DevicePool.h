@@ -4,6 +4,7 @@
 #define ACCEL_EXECUTION_DEVICEPOOL_H
 
 #include "Execution/DeviceHealth.h"
+#include "Execution/PinnedMemory.h"
 #include "Execution/PooledDevice.h"
 #include "Execution/ProcessInfo.h"
 #include "Policy/PlacementPolicy.h"
@@ -61,6 +62,7 @@ public:
   const ProcessInfo &Here;
   DeviceHealth &Health;
   Statistics &Stats;
+  PinnedMemory Pins{Here, Health, Stats};
 
 private:
   void findDevices();

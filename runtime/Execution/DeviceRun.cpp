@@ -25,6 +25,7 @@ struct DeviceRun {
 
   Subproblem &P;
   PooledDevice &On;
+  Device &Dev;
   const bool IsJudged;
   std::optional<TileStager> ForTiles;
   std::optional<SolverStager> ForSolver;
@@ -37,27 +38,31 @@ struct DeviceRun {
 DeviceRun::DeviceRun(Subproblem &P, StagedResult *Staged,
                      const PooledDevice::Lease &Held, Workers &Threads,
                      bool IsTraced)
-    : P(P), On(*Held.On), IsJudged(On.Pages.isOnTrial() && P.Where.hasHomes() &&
-                                   P.C.Kind == Family::Gemm) {
+    : P(P), On(*Held.On), Dev(Held.Own->device()),
+      IsJudged(On.Pages.isOnTrial() && P.Where.hasHomes() &&
+               P.C.Kind == Family::Gemm) {
   DeviceContext &Own = *Held.Own;
-  Queues *Dev = &Own.device();
+  Queues *Target = &Dev;
   Stager *Host = nullptr;
   if (Staged)
-    Host = &ForSolver.emplace(P, *Staged, Own.device(), Threads);
+    Host = &ForSolver.emplace(P, *Staged, Dev, Threads);
   else
     Host = &ForTiles.emplace(P, &Own, Threads);
   if (IsTraced || IsJudged) {
-    Recorder &Between = Timer.emplace(Own.device(), *Host, On.About.Index);
-    Dev = &Between;
+    Recorder &Between = Timer.emplace(Dev, *Host, On.About.Index);
+    Target = &Between;
     Host = &Between;
   }
-  Work.emplace(*Dev, *Host, P.Plan, Own.pinned(), Own.slotBytes());
+  Work.emplace(*Target, *Host, P.Plan, Own.pinned(), Own.slotBytes());
 }
 
 DeviceRun::~DeviceRun() {
   P.Committed = Work->committed();
-  P.Uploaded = Work->bytesUploaded();
-  P.Downloaded = Work->bytesDownloaded();
+  P.HasDownloadedDirectly = Work->hasDownloadedDirectly();
+  P.Moved = Work->traffic();
+  // The caller's memory is about to be the host's again.
+  if (P.Where.Via.direct().any() && P.Committed < P.Plan.Commits.size())
+    Dev.quiesce();
 }
 
 void DeviceRun::reportTimes(Trace &Timeline) {
@@ -123,7 +128,7 @@ accel::runOnLeases(Job &Work, std::span<const PooledDevice::Lease> Leases,
   if (Work.Rejected == Reason::Declined) {
     // This throws if the library's error came from a failure of the device.
     Leases.front().Own->device().drain();
-    if (!Work.Staged->areInputsSafe(Threads))
+    if (!Work.Staged->areInputsSafe())
       Work.Rejected = Reason::NonFinite;
     return DeviceContext::Ready;
   }

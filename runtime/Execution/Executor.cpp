@@ -70,8 +70,9 @@ static FallbackReason prepare(Job &Work, DevicePool &Pool) {
   }
   try {
     if (familyOf(C.Kind).solver())
-      Work.Staged = std::make_unique<StagedResult>(C, Pool.Here.Opts.Verify,
-                                                   Pool.Here.Self.LocalCount);
+      Work.Staged = std::make_unique<StagedResult>(
+          C, Work.Parts.front().Where.Via, Pool.Here.Opts.Verify,
+          Pool.Here.Self.LocalCount, Pool.threads());
   } catch (const std::bad_alloc &) {
     return Reason::TooLarge;
   }
@@ -99,7 +100,7 @@ FallbackReason accel::execute(Job &Work, DevicePool &Pool, Trace &Timeline,
   });
   for (const Subproblem &P : Work.Parts) {
     Pool.Stats.ByDevice[P.Index].Calls += Why || Work.Staged ? 0 : P.C.Count;
-    Pool.Stats.addTraffic(P.Uploaded, P.Downloaded, P.Saved);
+    Pool.Stats.addTraffic(P.Moved, P.Saved);
   }
   if (Why == Reason::Declined)
     Pool.distrustSolver(Work.Parts.front().Index);

@@ -13,6 +13,7 @@ using namespace accel;
 Job::Job(const Call &C, const Placement &Where) {
   for (auto [Index, Part] : Where.partitions()) {
     Subproblem &Next = Parts.emplace_back(Subproblem{Index, C, Where.Keeps});
+    Next.Where.Via = Where.Via;
     if (Where.Count > 1 && C[OpC].Form.Referenced != Shape::Full)
       Next.Where.Columns = Part;
     else if (Where.Count > 1)
@@ -23,6 +24,14 @@ Job::Job(const Call &C, const Placement &Where) {
 bool Job::hasWrittenOutput() const {
   return std::ranges::any_of(Parts, [](const Subproblem &P) {
     return P.Committed && familyOf(P.C.Kind).tiled();
+  });
+}
+
+bool Job::hasLostInput() const {
+  if (Staged)
+    return Staged->InPlace && Staged->InPlace->isInputLost();
+  return std::ranges::any_of(Parts, [](const Subproblem &P) {
+    return P.HasDownloadedDirectly && !P.Where.Via.SurvivesFault;
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "Policy/CostModel.h"
 #include "Residency/CacheStager.h"
+#include "Transfer/Pipeline.h"
 #include "Transfer/StagedResult.h"
 
 namespace accel {
@@ -19,7 +20,8 @@ struct Subproblem {
   PerMatrix<CachedCopy *> Cached{};
   DevicePlan Plan{};
   size_t Committed = 0;
-  uint64_t Uploaded = 0, Downloaded = 0;
+  bool HasDownloadedDirectly = false;
+  Traffic Moved{};
   PerMatrix<Savings> Saved{};
 };
 
@@ -30,7 +32,12 @@ struct Job {
   /// Whether some tiles have reached the caller.
   bool hasWrittenOutput() const;
 
-  /// Once they have, has \p Host compute the others. It allocates nothing.
+  /// Whether the device has overwritten values that the host would need to
+  /// finish the call. A route allows that only if a fault ends the program.
+  bool hasLostInput() const;
+
+  /// Once tiles have reached the caller, has \p Host compute the others. It
+  /// allocates nothing.
   void finishOn(const std::function<void(const Call &)> &Host) const;
 
   std::vector<Subproblem> Parts;

@@ -4,6 +4,7 @@
 #define ACCEL_EXECUTION_PROCESSINFO_H
 
 #include "Device/Backend.h"
+#include "Heap/Abi.h"
 #include "Model/Options.h"
 #include "Model/SavedProfile.h"
 
@@ -17,6 +18,8 @@ struct ProcessInfo {
   const Backend *Chosen = nullptr;
   /// The profile that ACCEL_PROFILE names.
   std::optional<SavedProfile> Saved{};
+  /// Null unless the program has the pinned heap.
+  const abi::Heap *Heap = nullptr;
 
   /// A bad value is left out, and adds to \p Mistakes.
   static ProcessInfo read(const char *const *Environment,

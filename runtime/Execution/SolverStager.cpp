@@ -5,7 +5,10 @@
 //
 // A vendor's solver need not report what is not finite, and may return finite
 // factors for it. So inputs and results are scanned. A factorisation is brief
-// enough for that to matter, and has its input scanned while it runs.
+// enough for that to matter, and has its input scanned while it runs. Its
+// factors are scanned as they are unpacked. If they are downloaded directly, a
+// digest from the device stands in for them, and only if that leaves a doubt
+// does the host read them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,13 +25,13 @@ SolverStager::SolverStager(Subproblem &P, StagedResult &Staged,
                            const Device &Dev, Workers &Threads)
     : P(P), Staged(Staged), Dev(Dev), Threads(Threads), Cached(P.Cached[OpA]),
       Largest(P.C.Element) {
-  if (std::isfinite(Staged.Solver.safeMagnitude(P.C.Element)))
-    AreInputsSafe = Staged.areInputsSafe(Threads);
-  if (AreInputsSafe == false)
-    throw Rejection{Reason::NonFinite};
+  // An iteration need not end on a matrix that is not safe.
+  if (!Staged.InPlace &&
+      std::isfinite(Staged.Solver.safeMagnitude(P.C.Element)))
+    requireSafeInputs();
   for (Operand Op : AllOperands)
     if (P.C[Op].IsRead)
-      Inputs[Op] = Staged.gather(Op, Threads);
+      Inputs[Op] = Staged.gather(Op);
   if (Cached)
     lookUpA();
 }
@@ -93,15 +96,44 @@ std::span<const Transfer> SolverStager::pack(const Transfer &T,
   return Pieces;
 }
 
-void SolverStager::kernelStarted() {
-  if (std::exchange(HasStarted, true))
-    return;
-  if (!AreInputsSafe)
-    AreInputsSafe = Staged.areInputsSafe(Threads);
+void SolverStager::requireSafeInputs() {
+  if (!Staged.areInputsSafe())
+    throw Rejection{Reason::NonFinite};
+}
+
+bool SolverStager::workAhead(bool IsComputing) {
+  if (Staged.InPlace)
+    return Staged.InPlace->advance();
+  if (!IsComputing || std::exchange(HasWorkedAhead, true))
+    return false;
   // A row-major call has touched the staging already, with its inputs.
-  for (Operand Op : AllMatrices)
-    if (AreInputsSafe == true && !P.C.IsRowMajor && Staged.Result[Op].IsWritten)
-      prefault(Staged.Result[Op], Threads);
+  if (Staged.areInputsSafe() && !P.C.IsRowMajor)
+    for (Operand Op : AllMatrices)
+      if (Staged.Result[Op].IsWritten)
+        prefault(Staged.Result[Op], Threads);
+  return true;
+}
+
+/// Everything but A has been committed, and so has been scanned.
+bool SolverStager::isDigestAccepted() const {
+  const MatrixRef &Digest = Staged.Result[OpDigest];
+  return !Digest.empty() && std::isfinite(Largest.value()) &&
+         std::isfinite(largestIn(Digest, Threads)) &&
+         Staged.Solver.acceptsDigest(P.C, Staged.Result, Digest);
+}
+
+void SolverStager::prepareFor(const Transfer &T) {
+  if (!Staged.InPlace || T.Op != OpA)
+    return;
+  if (!IsDigestAccepted) {
+    IsDigestAccepted = isDigestAccepted();
+    if (IsDigestAccepted == false)
+      Staged.InPlace->want();
+    // Without a backup, this is the last chance to reject the call.
+    if (!Staged.InPlace->isWanted())
+      requireSafeInputs();
+  }
+  Staged.InPlace->giveUp(T.Area.Columns.End);
 }
 
 Transfer SolverStager::clip(const Transfer &T) const {
@@ -113,8 +145,9 @@ Transfer SolverStager::clip(const Transfer &T) const {
 void SolverStager::takeInfo(const std::byte *Slot) {
   const MatrixRef &Info = Staged.Result[OpInfo];
   std::memcpy(Info.Data, Slot, sizeOf(Info.Element));
-  if (AreInputsSafe != true)
-    throw Rejection{Reason::NonFinite};
+  // A backup may go on while the factors are downloaded.
+  if (!Staged.InPlace || Info.integer(0) != 0)
+    requireSafeInputs();
   if (Info.integer(0) != 0)
     throw Rejection{Info.integer(0) > 0 ? Reason::Singular : Reason::Declined};
   if (FallbackReason Why =
@@ -135,14 +168,14 @@ void SolverStager::unpack(const Transfer &T, const std::byte *Slot) {
                          T.StagingLd, Into.Form, Into.Element};
   std::optional<CacheStager> Kept;
   if (Cached && T.Op == OpA && !P.C.IsRowMajor)
-    Kept.emplace(cacheStagerFor(P.C[OpA].as(Into.Form)));
+    Kept.emplace(cacheStagerFor(P.C[OpA].as(Into.Form.with(Shape::Stored))));
   // A thread does all that there is to do with a strip while it is in cache.
   forEachStrip(Into, T.Area.Columns, 1, Threads, [&](Range Columns) {
     Transfer Strip = T;
     Strip.Area.Columns = Columns;
     const std::byte *Start = InSlot.at(T.Area.Rows.Begin, Columns.Begin);
     unpackBlock(Into, Strip, Start, Threads);
-    if (!isInteger(T.Element))
+    if (!isInteger(T.Element) && !(Staged.InPlace && T.Op == OpDigest))
       Largest.take(InSlot, Strip.Area);
     if (Kept)
       Kept->recordResult(Strip, Start);
@@ -152,10 +185,18 @@ void SolverStager::unpack(const Transfer &T, const std::byte *Slot) {
 void SolverStager::accept() {
   if (Cached && P.C[OpA].IsWritten)
     Cached->Edges = snapshotOf(Staged.Result[OpA]);
-  if (AreInputsSafe != true || !std::isfinite(Largest.value()))
+  requireSafeInputs();
+  if (IsDigestAccepted == true)
+    return;
+  if (P.Where.Via.Downloads[OpA])
+    Largest.take(Staged.Result[OpA], Threads);
+  if (!std::isfinite(Largest.value()))
     throw Rejection{Reason::NonFinite};
+  Call Given = P.C;
+  if (Staged.InPlace)
+    Given[OpA] = Staged.InPlace->original();
   if (FallbackReason Why =
-          Staged.Solver.accept(P.C, Staged.Result, Largest.value()))
+          Staged.Solver.accept(Given, Staged.Result, Largest.value()))
     throw Rejection{*Why};
   // Each thread gets a page of every column.
   Threads.forEachPiece({0, P.C.M}, 4096 / sizeOf(P.C.Element), [&](Range Rows) {

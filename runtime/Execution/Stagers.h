@@ -20,20 +20,22 @@ public:
 
 private:
   const Call &C;
+  const bool AddsProduct;
   Workers &Threads;
   PerMatrix<std::optional<CacheStager>> Cached;
 };
 
-/// Takes a solver's inputs from the caller, and commits its result to staging.
-/// Each function throws a Rejection as soon as it knows that the result will be
-/// of no use.
+/// Takes a solver's inputs from the caller, and commits its result to staging,
+/// or its factors to the caller. Each function throws a Rejection as soon as it
+/// knows that the result will be of no use.
 class SolverStager final : public Stager {
 public:
   SolverStager(Subproblem &P, StagedResult &Staged, const Device &Dev,
                Workers &Threads);
 
   std::span<const Transfer> pack(const Transfer &T, std::byte *Slot) override;
-  void kernelStarted() override;
+  bool workAhead(bool IsComputing) override;
+  void prepareFor(const Transfer &T) override;
   Transfer clip(const Transfer &T) const override;
   void unpack(const Transfer &T, const std::byte *Slot) override;
   /// Once the pipeline has finished.
@@ -47,6 +49,8 @@ private:
   void lookUpA();
   void finishA();
   void takeInfo(const std::byte *Slot);
+  void requireSafeInputs();
+  bool isDigestAccepted() const;
 
   Subproblem &P;
   StagedResult &Staged;
@@ -60,8 +64,9 @@ private:
   /// Whether all of A is on the device already.
   bool IsResident = false;
   std::optional<EdgeSnapshot> Edges;
-  bool HasStarted = false;
-  std::optional<bool> AreInputsSafe;
+  bool HasWorkedAhead = false;
+  /// Set at the first download of A, if A is factored in place.
+  std::optional<bool> IsDigestAccepted;
   Magnitude Largest;
 };
 

@@ -7,7 +7,7 @@
 using namespace accel;
 
 TileStager::TileStager(Subproblem &P, const void *Context, Workers &Threads)
-    : C(P.C), Threads(Threads) {
+    : C(P.C), AddsProduct(P.Where.Via.AddsProduct), Threads(Threads) {
   const Proofs &Known = Proofs::get();
   for (Operand Op : AllMatrices) {
     if (P.Where.Homes[Op].Kind == Home::InPlace)
@@ -36,6 +36,8 @@ std::span<const Transfer> TileStager::pack(const Transfer &T, std::byte *Slot) {
 }
 
 void TileStager::unpack(const Transfer &T, const std::byte *Slot) {
+  if (AddsProduct)
+    return addBlock(C[T.Op], C.Beta, T, Slot, Threads);
   // Nothing may throw once the caller's memory has been written.
   if (auto &Own = Cached[T.Op])
     Own->recordResult(T, Slot);

@@ -112,18 +112,21 @@ static double bestHostRate(const Panel &P) {
 }
 
 static void printProfile(const SavedProfile &P) {
-  std::printf("\ndevice   %.0f GFLOP/s double, %.0f single; memory %.0f GB/s; "
-              "launch %.1f us\n"
-              "link     %.1f GB/s; %.1f us a copy; start-up %.2f s\n"
-              "host     %.0f GFLOP/s double, %.0f single; memory %.1f GB/s; "
-              "%.0f cores\n"
-              "packing  %.1f GB/s; hashing %.1f GB/s; %.0f threads\n",
-              P.Device.DoubleFlops / 1e9, P.Device.SingleFlops / 1e9,
-              P.Device.MemoryRate / 1e9, P.Device.LaunchLatency * 1e6,
-              P.Device.LinkRate / 1e9, P.Device.CopyLatency * 1e6, P.StartUp,
-              P.Host.DoubleFlops / 1e9, P.Host.SingleFlops / 1e9,
-              P.Host.MemoryRate / 1e9, P.Cores, P.Device.PackRate / 1e9,
-              P.Device.HashRate / 1e9, P.Threads);
+  std::printf(
+      "\ndevice   %.0f GFLOP/s double, %.0f single; memory %.0f GB/s; "
+      "launch %.1f us\n"
+      "link     %.1f GB/s, or %.1f both ways; %.1f us a copy; start-up %.2f s\n"
+      "host     %.0f GFLOP/s double, %.0f single; memory %.1f GB/s; "
+      "%.0f cores\n"
+      "packing  %.1f GB/s; adding %.1f GB/s; hashing %.1f GB/s; %.0f threads\n"
+      "pinning  %.1f GB/s\n",
+      P.Device.DoubleFlops / 1e9, P.Device.SingleFlops / 1e9,
+      P.Device.MemoryRate / 1e9, P.Device.LaunchLatency * 1e6,
+      P.Device.LinkRate / 1e9, P.Device.LinkRate * P.Device.Duplex / 1e9,
+      P.Device.CopyLatency * 1e6, P.StartUp, P.Host.DoubleFlops / 1e9,
+      P.Host.SingleFlops / 1e9, P.Host.MemoryRate / 1e9, P.Cores,
+      P.Device.PackRate / 1e9, P.Device.AddRate / 1e9, P.Device.HashRate / 1e9,
+      P.Threads, P.Device.RegisterRate / 1e9);
 }
 
 void accel::runBench(const BenchOptions &Asked, const ProcessInfo &Here) {

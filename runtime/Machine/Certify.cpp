@@ -74,10 +74,10 @@ public:
   void run();
 
 private:
-  std::deque<size_t> routinesFor(Route Way) const;
-  void serve(const Subprocess &Parent, int Device, Route Way,
+  std::deque<size_t> routinesFor(CheckedRoute Way) const;
+  void serve(const Subprocess &Parent, int Device, CheckedRoute Way,
              const std::deque<size_t> &Due) const;
-  bool checkRoute(int Device, Route Way);
+  bool checkRoute(int Device, CheckedRoute Way);
   void conclude() const;
 
   const std::string BlasName, LapackName;
@@ -139,7 +139,7 @@ void Certification::takeCensus(const ProcessInfo &Here) {
   Found = Child.receive<Census>(StartPatience).value_or(*OfHost);
 }
 
-std::deque<size_t> Certification::routinesFor(Route Way) const {
+std::deque<size_t> Certification::routinesFor(CheckedRoute Way) const {
   std::deque<size_t> Due;
   for (size_t R = 0; R < Routines.size(); ++R)
     if (!Opts.Excluded[R] && Found.OnHost[R] && takesRoute(Routines[R], Way) &&
@@ -149,7 +149,8 @@ std::deque<size_t> Certification::routinesFor(Route Way) const {
 }
 
 /// In a child. Its first verdict is on starting the device.
-void Certification::serve(const Subprocess &Parent, int Device, Route Way,
+void Certification::serve(const Subprocess &Parent, int Device,
+                          CheckedRoute Way,
                           const std::deque<size_t> &Due) const {
   Libraries Host(BlasName, LapackName);
   try {
@@ -170,7 +171,7 @@ void Certification::serve(const Subprocess &Parent, int Device, Route Way,
 }
 
 /// Returns false if the device cannot be checked any further.
-bool Certification::checkRoute(int Device, Route Way) {
+bool Certification::checkRoute(int Device, CheckedRoute Way) {
   const std::string Where =
       format("device %d, %s", Device, RouteNames[size_t(Way)]);
   std::deque<size_t> Due = routinesFor(Way);
@@ -288,12 +289,12 @@ void Certification::run() {
                     "name your program's libraries with --blas and --lapack",
                     {{"unchecked", double(Lacking.count())}});
 
-  constexpr std::array Ways{Route::InCore, Route::OutOfCore, Route::Resident,
-                            Route::Batched};
-  for (Route Way : Ways)
+  constexpr std::array Ways{CheckedRoute::InCore, CheckedRoute::OutOfCore,
+                            CheckedRoute::Resident, CheckedRoute::Batched};
+  for (CheckedRoute Way : Ways)
     Total += routinesFor(Way).size() * Found.DeviceCount;
   for (int Device : std::span(Found.Devices).first(Found.DeviceCount))
-    for (Route Way : Ways)
+    for (CheckedRoute Way : Ways)
       if (!checkRoute(Device, Way))
         break;
   conclude();

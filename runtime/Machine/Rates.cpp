@@ -5,6 +5,7 @@
 #include "Residency/Fingerprint.h"
 #include "Routines/Families.h"
 #include "Support/Clock.h"
+#include "Transfer/CopyRates.h"
 #include "Transfer/Packer.h"
 #include "Transfer/Pipeline.h"
 
@@ -43,6 +44,25 @@ static Kernel product(Type Element, int64_t M, int64_t N, int64_t K) {
           {View{0, M}, View{M * K, K}, View{M * K + K * N, M}}};
 }
 
+/// Copies \p Bytes each way at once, in the two halves of \p Pinned.
+static double measureDuplex(Device &Dev, std::byte *Pinned, size_t Bytes,
+                            const Profile &Rates) {
+  constexpr int Count = 16;
+  double Best = INFINITY;
+  bestSeconds([&] {
+    Dev.stamp(Queue::Upload);
+    for (int I = 0; I < Count; ++I) {
+      Dev.upload({Pinned, Bytes, 0, Bytes, Bytes, 1});
+      Dev.download({Pinned + Bytes, Bytes, Bytes, Bytes, Bytes, 1});
+    }
+    Dev.stamp(Queue::Upload);
+    Dev.stamp(Queue::Download);
+    Best = std::min(Best, std::ranges::max(Dev.takeStamps()));
+  });
+  const double Alone = Count * (double(Bytes) / Rates.LinkRate);
+  return std::clamp(2 * Alone / std::max(Best, 1e-8), 1.0, 2.0);
+}
+
 static Profile measure(Device &Dev, const DeviceInfo &About, int64_t Largest) {
   constexpr size_t Bytes = MaxTransferBytes;
   auto ArenaFor = [&](int64_t N) {
@@ -72,6 +92,7 @@ static Profile measure(Device &Dev, const DeviceInfo &About, int64_t Largest) {
   Rates.CopyLatency = onDevice(Dev, Queue::Upload, 32, [&] { Upload(0, 8); });
   Rates.LinkRate =
       Bytes / onDevice(Dev, Queue::Upload, 4, [&] { Upload(0, Bytes); });
+  Rates.Duplex = measureDuplex(Dev, Pinned, Bytes / 2, Rates);
   auto Time = [&](const Kernel &K, int Count = 1) {
     return onDevice(Dev, Queue::Compute, Count, [&] { Dev.run(K); });
   };
@@ -106,32 +127,58 @@ Profile accel::measureDevice(const DeviceInfo &About, int64_t Largest) {
   Profile Rates = measure(Dev, About, Largest);
   Dev.resizeArena(0);
   Dev.leave();
+  if (About.Api->OpenRegistrar) {
+    constexpr int64_t SampleBytes = 64 << 20;
+    // A driver that refuses gets a rate that never pays.
+    std::string Refusal;
+    Rates.RegisterRate =
+        std::max(sampleRegisterRate(*About.Api->OpenRegistrar(About).release(),
+                                    SampleBytes, Refusal),
+                 1.0);
+  }
   return Rates;
 }
 
 /// Far larger than a cache.
 constexpr int64_t Transfers = 24, CopiedBytes = Transfers * MaxTransferBytes;
 
-double accel::measurePackRate(Workers &Threads,
-                              const std::function<void(bool)> &Watch) {
+/// \p Move is given a matrix, one of its transfers, and a slot.
+template <class Function>
+static double measurePass(const std::function<void(bool)> &Watch,
+                          Function Move) {
   constexpr int64_t Rows = 4096, Width = MaxTransferBytes / Rows / 8;
-  std::vector<std::byte> Data(CopiedBytes, std::byte(1));
+  std::vector<std::byte> Data(CopiedBytes, std::byte(0x3f));
   std::vector<std::byte> Ring(Pipeline::SlotsPerRing * MaxTransferBytes);
   const MatrixRef Whole{Data.data(), Rows, {Rows, Width * Transfers}};
   Watch(true);
   double Seconds = bestSeconds([&] {
     for (int64_t I = 0; I < Transfers; ++I)
-      packBlock(
-          Whole,
-          {OpA, Type::D, {{0, Rows}, {I * Width, (I + 1) * Width}}, {}, Rows},
-          &Ring[I % Pipeline::SlotsPerRing * MaxTransferBytes], Threads);
+      Move(Whole,
+           Transfer{OpA,
+                    Type::D,
+                    {{0, Rows}, {I * Width, (I + 1) * Width}},
+                    {},
+                    Rows},
+           &Ring[I % Pipeline::SlotsPerRing * MaxTransferBytes]);
   });
   Watch(false);
   return CopiedBytes / Seconds;
 }
 
+double accel::measurePackRate(Workers &Threads,
+                              const std::function<void(bool)> &Watch) {
+  return measurePass(Watch, [&](auto &X, const Transfer &T, std::byte *Slot) {
+    packBlock(X, T, Slot, Threads);
+  });
+}
+
 void accel::measureCopies(Workers &Threads, Profile &Rates) {
   Rates.PackRate = measurePackRate(Threads);
+  Rates.AddRate =
+      measurePass([](bool) {},
+                  [&](auto &X, const Transfer &T, const std::byte *Slot) {
+                    addBlock(X, 1, T, Slot, Threads);
+                  });
   if (!CanFingerprint)
     return;
   std::vector<std::byte> Data(CopiedBytes, std::byte(1));

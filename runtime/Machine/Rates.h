@@ -12,8 +12,8 @@ namespace accel {
 /// function gets fewer.
 double bestSeconds(const std::function<void()> &Run);
 
-/// Measures the link and the kernels, by the device's own clock, with matrices
-/// of order up to \p Largest. Throws DeviceError.
+/// Measures the link, the kernels and pinning, by the device's own clock, with
+/// matrices of order up to \p Largest. Throws DeviceError.
 Profile measureDevice(const DeviceInfo &About, int64_t Largest);
 
 /// \p Watch is told when the packing itself begins, and when it ends.
@@ -21,7 +21,7 @@ double measurePackRate(
     Workers &Threads,
     const std::function<void(bool Begins)> &Watch = [](bool) {});
 
-/// Sets the rates of packing and hashing.
+/// Sets the rates of packing, adding and hashing.
 void measureCopies(Workers &Threads, Profile &Rates);
 
 } // namespace accel

@@ -35,17 +35,17 @@ constexpr int64_t ResidentOrder = 331;
 
 constexpr int64_t BatchMembers = 24;
 
-bool accel::takesRoute(const Routine &R, Route Way) {
+bool accel::takesRoute(const Routine &R, CheckedRoute Way) {
   const SolverFamily *Solver = familyOf(R.Kind).solver();
   switch (Way) {
-  case Route::InCore:
+  case CheckedRoute::InCore:
     return !isBatch(R.Kind);
-  case Route::OutOfCore:
+  case CheckedRoute::OutOfCore:
     return !Solver && !isBatch(R.Kind);
-  case Route::Resident:
+  case CheckedRoute::Resident:
     return CanFingerprint && !isBatch(R.Kind) &&
            (!Solver || Solver->keepsMatrix());
-  case Route::Batched:
+  case CheckedRoute::Batched:
     return R.Kind == Family::Gemm || isBatch(R.Kind);
   }
   return false;
@@ -70,7 +70,7 @@ static DeviceError explain(Reason Why) {
   return process().Counts.Stats.explain(Why);
 }
 
-void accel::enterRoute(Route Way, int Device) {
+void accel::enterRoute(CheckedRoute Way, int Device) {
   for (const char *Name :
        {"ACCEL_VERIFY", "ACCEL_TRACE", "ACCEL_REQUIRE_DEVICE"})
     unsetenv(Name);
@@ -78,8 +78,9 @@ void accel::enterRoute(Route Way, int Device) {
   // So that calls are counted. The process ends before it would be printed.
   setenv("ACCEL_REPORT", "stderr", 1);
   setenv("ACCEL_DEVICES", std::to_string(Device).c_str(), 1);
-  setenv("ACCEL_RESIDENCY", Way == Route::Resident ? "always" : "off", 1);
-  if (Way == Route::OutOfCore)
+  setenv("ACCEL_RESIDENCY", Way == CheckedRoute::Resident ? "always" : "off",
+         1);
+  if (Way == CheckedRoute::OutOfCore)
     setenv("ACCEL_DEVICE_MEMORY", StreamedMemory, 1);
   DevicePool &Devices = process().Devices;
   FallbackReason Why = Devices.survey();
@@ -94,8 +95,9 @@ namespace {
 /// Calls the runtime as a thunk does.
 class Checker {
 public:
-  Checker(const Routine &R, const HostLibrary::Entry &Host, Route Way)
-      : R(R), Way(Way), Members(Way == Route::Batched ? BatchMembers : 1) {
+  Checker(const Routine &R, const HostLibrary::Entry &Host, CheckedRoute Way)
+      : R(R), Way(Way),
+        Members(Way == CheckedRoute::Batched ? BatchMembers : 1) {
     Thunk.Host = Host.Address;
     Thunk.Symbol = Host.Symbol.c_str();
     TestCall Any(R, SmallOrder, 0, 32);
@@ -118,7 +120,7 @@ private:
   bool compare(TestCall &Ours, TestCall &Given);
 
   const Routine &R;
-  const Route Way;
+  const CheckedRoute Way;
   const int64_t Members;
   unsigned IntegerBits = 32;
   abi::Thunk Thunk{};
@@ -141,7 +143,7 @@ FallbackReason Checker::offload(TestCall &Call) {
     Count = 0;
   const auto Words = Call.words();
   const abi::Frame Frame = frameOf(Words);
-  if (Way == Route::Batched && !isBatch(R.Kind)) {
+  if (Way == CheckedRoute::Batched && !isBatch(R.Kind)) {
     hooks::Batch All{uint64_t(Members), 0, {}, {}, {}};
     std::ranges::copy(Call.strides(), All.Strides);
     if (accel_dispatch_batch_v1(&Thunk, &Frame, &All) == All.Count)
@@ -205,7 +207,7 @@ bool Checker::check(int64_t Order, unsigned Variant) {
   if (!compare(Ours, Given))
     return false;
   Result.Order = std::max(Result.Order, Order);
-  if (Way != Route::Resident)
+  if (Way != CheckedRoute::Resident)
     return true;
 
   // The same call again should find its inputs on the device, and a third one
@@ -228,11 +230,11 @@ bool Checker::check(int64_t Order, unsigned Variant) {
 }
 
 Verdict accel::checkRoutine(const Routine &R, const HostLibrary::Entry &Host,
-                            Route Way, double Seconds) {
+                            CheckedRoute Way, double Seconds) {
   Checker Each(R, Host, Way);
   const double End = now() + Seconds;
   int64_t Order = SmallOrder;
-  if (Way == Route::InCore || Way == Route::Batched) {
+  if (Way == CheckedRoute::InCore || Way == CheckedRoute::Batched) {
     for (unsigned Variant = 0; Variant < Each.Variants; ++Variant)
       if (!Each.check(Order, Variant))
         return Each.Result;
@@ -248,14 +250,15 @@ Verdict accel::checkRoutine(const Routine &R, const HostLibrary::Entry &Host,
     Took = now() - Start;
     return IsRight;
   };
-  if (Way == Route::OutOfCore || Way == Route::Resident) {
-    while (Time(Way == Route::Resident ? ResidentOrder : StreamedOrder) &&
-           Variant < Step * std::min(Each.Variants, 6U) && now() + Took < End) {
+  if (Way == CheckedRoute::OutOfCore || Way == CheckedRoute::Resident) {
+    while (
+        Time(Way == CheckedRoute::Resident ? ResidentOrder : StreamedOrder) &&
+        Variant < Step * std::min(Each.Variants, 6U) && now() + Took < End) {
     }
     return Each.Result;
   }
   for (int64_t Next :
-       std::span(LargerOrders).first(Way == Route::Batched ? 1 : 4))
+       std::span(LargerOrders).first(Way == CheckedRoute::Batched ? 1 : 4))
     if (now() + Took * std::pow(double(Next) / double(Order), 3) >
             End + Seconds ||
         !Time(Next))

@@ -8,12 +8,12 @@
 namespace accel {
 
 /// The ways in which a call can reach a device.
-enum class Route : uint8_t { InCore, OutOfCore, Resident, Batched };
+enum class CheckedRoute : uint8_t { InCore, OutOfCore, Resident, Batched };
 inline constexpr std::array RouteNames{"in core", "out of core", "resident",
                                        "batched"};
 
 /// Whether the runtime has that route for the routine.
-bool takesRoute(const Routine &R, Route Way);
+bool takesRoute(const Routine &R, CheckedRoute Way);
 
 /// It is sent through a pipe.
 struct Verdict {
@@ -31,12 +31,12 @@ struct Verdict {
 
 /// Sets the variables that send every call of this process to \p Device by
 /// \p Way, and starts the device. Throws DeviceError.
-void enterRoute(Route Way, int Device);
+void enterRoute(CheckedRoute Way, int Device);
 
 /// Tries every combination of flags, and then larger problems for about
 /// \p Seconds.
 Verdict checkRoutine(const Routine &R, const HostLibrary::Entry &Host,
-                     Route Way, double Seconds);
+                     CheckedRoute Way, double Seconds);
 
 bool hasLostDevice();
 

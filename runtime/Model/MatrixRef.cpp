@@ -58,6 +58,14 @@ MatrixRef MatrixRef::stored() const {
   return Result;
 }
 
+MatrixRef MatrixRef::joined() const {
+  if (Count == 1 || Members || Stride != Form.Columns * Ld * sizeOf(Element))
+    return *this;
+  MatrixRef Result = as({Form.Rows, Form.Columns * Count});
+  Result.Count = 1;
+  return Result;
+}
+
 /// As MatrixRef::span, of the first member alone.
 static Range firstSpanOf(const MatrixRef &X) {
   return {std::bit_cast<int64_t>(X.Data),

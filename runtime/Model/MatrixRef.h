@@ -98,6 +98,9 @@ struct MatrixRef {
   MatrixRef as(Shape Other) const;
   /// The same memory, read as column-major. That transposes a row-major matrix.
   MatrixRef stored() const;
+  /// A batch whose members follow each other without a gap, as one wide matrix.
+  /// Any other is returned as it is.
+  MatrixRef joined() const;
   /// The addresses from the first byte, of any member, to just past the last.
   /// It is not for a batch that has a list of addresses.
   Range span() const;

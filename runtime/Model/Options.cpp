@@ -54,7 +54,8 @@ static bool parseThreshold(std::string_view Text, Options &O) {
   return true;
 }
 
-static bool parseMemory(std::string_view Text, Options &O) {
+static bool parseMemory(std::string_view Text,
+                        std::optional<MemoryCap> &Field) {
   double Amount = 0;
   auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Amount,
                                       std::chars_format::fixed);
@@ -63,17 +64,24 @@ static bool parseMemory(std::string_view Text, Options &O) {
   std::string Unit = lower(trim({End, Text.end()}));
   if (Unit == "%") {
     if (Amount <= 100)
-      O.DeviceMemory = {Amount, true};
+      Field = {Amount, true};
     return Amount <= 100;
   }
   for (std::string Prefix : {"", "k", "m", "g", "t"}) {
     if (Unit == Prefix || Unit == Prefix + "b" || Unit == Prefix + "ib") {
-      O.DeviceMemory = {Amount, false};
+      Field = {Amount, false};
       return true;
     }
     Amount *= 1024;
   }
   return false;
+}
+
+static bool parsePinnedMemory(std::string_view Text, Options &O) {
+  if (!meansNo(std::string(Text).c_str()))
+    return parseMemory(Text, O.PinnedMemory);
+  O.PinnedMemory = {0, false};
+  return true;
 }
 
 static bool parseRoutines(std::string_view Text, Options &O) {
@@ -151,7 +159,10 @@ constexpr OptionRow Rows[] = {
     {"ACCEL_DEVICES", "different device numbers, such as 0,2", parseDevices},
     {"ACCEL_RESIDENCY", "auto, off or always",
      into<parseMode<ResidencyMode>, &Options::Residency>},
-    {"ACCEL_DEVICE_MEMORY", "an amount such as 64M, 8G or 50%", parseMemory},
+    {"ACCEL_DEVICE_MEMORY", "an amount such as 64M, 8G or 50%",
+     into<parseMemory, &Options::DeviceMemory>},
+    {"ACCEL_PINNED_MEMORY", "0, or an amount such as 64M, 8G or 50%",
+     parsePinnedMemory},
     {"ACCEL_REQUIRE_DEVICE", "0 or 1",
      into<parseSwitch, &Options::RequireDevice>},
     {"ACCEL_VERIFY", "0 or 1", into<parseSwitch, &Options::Verify>},

@@ -15,7 +15,7 @@ namespace accel {
 enum class OffloadMode : uint8_t { Auto, Off, Always };
 enum class ResidencyMode : uint8_t { Auto, Off, Always };
 
-/// An amount of device memory.
+/// An amount of memory.
 struct MemoryCap {
   double Amount;
   bool IsPercentage;
@@ -36,7 +36,7 @@ struct Options {
   std::string BackendKey;
   /// Empty for all.
   std::vector<int> Devices;
-  std::optional<MemoryCap> DeviceMemory;
+  std::optional<MemoryCap> DeviceMemory, PinnedMemory;
   ResidencyMode Residency = ResidencyMode::Auto;
   bool RequireDevice = false;
   bool Verify = false;

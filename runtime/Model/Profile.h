@@ -15,7 +15,7 @@ inline constexpr size_t MaxDevices = 16;
 struct Profile {
   double SingleFlops = 15e12;
   double DoubleFlops = 15e12;
-  /// Bytes between pinned memory and the device, in each direction at once.
+  /// Bytes between pinned memory and the device, in one direction.
   double LinkRate = 25e9;
   double CopyLatency = 6e-6;
   double LaunchLatency = 8e-6;
@@ -25,8 +25,26 @@ struct Profile {
   double HashRate = 12e9;
   /// Bytes that kernels read and write in the device's memory.
   double MemoryRate = 1e12;
+  /// How many times LinkRate both directions carry together, from 1 to 2.
+  double Duplex = 2;
+  /// Bytes of a result that the host adds to the caller's matrix.
+  double AddRate = PackRate * AddingShare;
+  /// Bytes that the driver pins and releases again.
+  double RegisterRate = 10e9;
+  /// What large GEMMs reach if the user has the vendor's library emulate double
+  /// precision, and otherwise zero.
+  double EmulatedFlops = 0;
+
+  /// Adding reads two streams, where packing reads one.
+  static constexpr double AddingShare = 0.6;
 
   double flops(Type T) const { return isDouble(T) ? DoubleFlops : SingleFlops; }
+  /// Makes all of the host's passes over memory so many times as fast.
+  void scaleHost(double Factor) {
+    PackRate *= Factor;
+    HashRate *= Factor;
+    AddRate *= Factor;
+  }
 };
 
 /// The host's BLAS.

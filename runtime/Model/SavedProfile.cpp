@@ -34,11 +34,20 @@ template <class Saved> static auto numbersOf(Saved &P) {
                     std::pair{"host_cores", &P.Cores}};
 }
 
+/// The first release saved none of these.
+template <class Saved> static auto optionalNumbersOf(Saved &P) {
+  return std::array{std::pair{"link_duplex", &P.Device.Duplex},
+                    std::pair{"add_rate", &P.Device.AddRate},
+                    std::pair{"register_rate", &P.Device.RegisterRate}};
+}
+
 std::string SavedProfile::serialize() const {
   json::Value All = json::Value::object("\n ");
   All.add("profile_format", Format)
       .add("device", json::Value::verbatim(QuotedDevice));
   for (auto [Name, Number] : numbersOf(*this))
+    All.add(Name, {*Number, 4});
+  for (auto [Name, Number] : optionalNumbersOf(*this))
     All.add(Name, {*Number, 4});
   return All.text() + "\n";
 }
@@ -111,6 +120,14 @@ std::optional<SavedProfile> SavedProfile::read(const std::string &Path,
   for (auto [Name, Value] : numbersOf(Result))
     if (!readNumber(*Members, Name, *Value, Problem))
       return std::nullopt;
+  Result.Device.AddRate = Result.Device.PackRate * Profile::AddingShare;
+  for (auto [Name, Value] : optionalNumbersOf(Result)) {
+    if (Members->contains(Name) && !readNumber(*Members, Name, *Value, Problem))
+      return std::nullopt;
+    Members->erase(Name);
+  }
+  if (Result.Device.Duplex < 1 || Result.Device.Duplex > 2)
+    return Fail("\"link_duplex\" is not a number from 1 to 2");
   if (Members->contains("device_memory") &&
       !readNumber(*Members, "device_memory", Result.DeviceMemory.emplace(),
                   Problem))

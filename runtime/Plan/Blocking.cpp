@@ -41,9 +41,10 @@ void Blocking::allot(const Call &C, Operand Op, int64_t Elements, double Parts,
                      double Uploads) {
   if (C[Op].empty())
     return;
-  Allotments[Op] = {Elements, Parts == 1 ? 1 : 2};
+  Allotment &Own = Allotments[Op] = {Elements, Parts == 1 ? 1 : 2};
   if (C[Op].IsRead)
-    UploadBytes += C[Op].bytes() * (Parts == 1 ? 1 : Uploads);
+    Own.Uploads = Parts == 1 ? 1 : Uploads;
+  UploadBytes += C[Op].bytes() * Own.Uploads;
 }
 
 /// The block size after \p Size on the ladder for \p Extent, or 0 at its end.

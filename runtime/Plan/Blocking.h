@@ -18,6 +18,8 @@ struct Allotment {
   int64_t Elements = 0;
   /// One holds the whole operand. With two, one fills while the other is used.
   int Buffers = 0;
+  /// How many times the operand crosses the link on its way up.
+  double Uploads = 0;
 
   bool isWhole() const { return Buffers == 1; }
 };

@@ -9,6 +9,7 @@
 #define ACCEL_PLAN_DEVICEPLAN_H
 
 #include "Device/Device.h"
+#include "Plan/Route.h"
 
 #include <functional>
 
@@ -20,7 +21,7 @@ inline constexpr int64_t MaxTransferBytes = 16 << 20;
 /// No plan has more steps. Only an absurdly small memory cap gets near.
 inline constexpr size_t MaxPlanSteps = 1 << 20;
 
-/// A block of an operand that travels through one slot of pinned memory.
+/// A block of an operand, which fits in one slot of pinned memory.
 struct Transfer {
   Operand Op;
   Type Element;
@@ -34,18 +35,16 @@ struct Transfer {
            sizeOf(Element);
   }
 
-  Copy copy(std::byte *Staged) const {
-    const auto Size = size_t(sizeOf(Element)), All = size_t(stagedBytes());
-    if (StagingLd == OnDevice.Ld)
-      return {Staged, All, OnDevice.Offset * Size, All, All, 1, OnDevice.In};
-    return {Staged,
-            StagingLd * Size,
-            OnDevice.Offset * Size,
-            OnDevice.Ld * Size,
-            Area.Rows.size() * Size,
-            size_t(Area.Columns.size()),
-            OnDevice.In};
-  }
+  /// The copy from or to the slot at \p Staged.
+  Copy copy(std::byte *Staged) const;
+  /// The copy from or to the block's own place in the pinned matrix \p X.
+  Copy copy(const MatrixRef &X) const;
+
+  /// Just \p Rows of it.
+  Transfer band(Range Rows) const;
+  /// Its rows that lie wholly within the referenced part of \p Form, and the
+  /// rest, which meet the diagonal. Either may be empty.
+  std::pair<Transfer, Transfer> splitAtDiagonal(Shape Form) const;
 };
 
 /// An upload or a kernel. A kernel follows every upload listed before it.
@@ -74,6 +73,12 @@ struct DevicePlan {
   int64_t ArenaBytes = 0;
   /// The size of the largest transfer.
   int64_t SlotBytes = 0;
+  Route Via{};
+  /// The caller's matrices, for the transfers that are direct.
+  PerMatrix<MatrixRef> Pinned{};
+
+  /// Has the plan for \p C take \p Chosen.
+  void follow(const Route &Chosen, const Call &C);
 };
 
 /// Where a matrix is on the device.
@@ -87,6 +92,7 @@ struct Layout {
   PerMatrix<Home> Homes{};
   /// Set if the plan is for just these columns of a triangular output.
   std::optional<Range> Columns;
+  Route Via{};
 
   bool hasHomes() const {
     return std::ranges::any_of(Homes,

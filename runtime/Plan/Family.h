@@ -85,6 +85,9 @@ public:
   virtual void schedule(PlanBuilder &Builder, const Call &C,
                         const Blocking &Blocks, const Timing &Times) const = 0;
 
+  /// Whether the routine adds a product to beta times its output, rather than
+  /// work on that in place.
+  virtual bool accumulates() const { return true; }
   /// Whether the kernels leave alone all of a cached copy but the output.
   virtual bool mayKeepOutput() const { return true; }
 
@@ -115,10 +118,9 @@ struct SolverCost {
   double ExtraDeviceFlops = 0;
 };
 
-/// A family whose result cannot be finished from a part of it. All of the
-/// result goes to staging, and reaches the caller only once it has been
-/// accepted. Below, Given is the caller's call, and Result is the same call on
-/// the staging.
+/// A family whose result cannot be finished from a part of it, so the caller
+/// gets all of it or none. Below, Given is the caller's call with the values
+/// that it came with, and Result is the same call on the results.
 class SolverFamily : public RoutineFamily {
 public:
   const SolverFamily *solver() const final { return this; }
@@ -140,6 +142,18 @@ public:
   }
   /// Whether A is or becomes a factor that later calls are likely to use.
   virtual bool keepsMatrix() const { return true; }
+
+  /// Whether it is a factorisation, whose factors take just the place of A and
+  /// need no finishing. They can then go straight there, behind a backup.
+  virtual bool factorsInPlace() const { return false; }
+  /// For such a family: whether the result is sure to be finite and accepted,
+  /// to judge by all but A of \p Result and by the digest in its place. Row 0
+  /// of that has the factors' diagonal. Unless A is a triangle, row 1 has the
+  /// squares of its columns' norms. All of the digest is finite.
+  virtual bool acceptsDigest(const Call & /*Given*/, const Call & /*Result*/,
+                             const MatrixRef & /*Digest*/) const {
+    return true;
+  }
 
   /// What two right results may differ in by more than rounding, or null.
   virtual const char *choice() const { return nullptr; }

@@ -129,6 +129,27 @@ void KernelList::mirror(DeviceTriangle From, DeviceMatrix To) {
   }
 }
 
+/// SolverFamily::acceptsDigest says what this computes. The norms are one batch
+/// of products of a row and a column.
+void KernelList::digest() {
+  const DeviceMatrix A = (*this)[OpA], Digest = (*this)[OpDigest];
+  const int64_t Order = std::min(A.Rows, A.Columns);
+  zero(Digest);
+  copy(A.leading(Order).diagonal(), Digest.block({0, 1}, {0, Order}));
+  if (Whole[OpA].Form.Referenced != Shape::Full)
+    return;
+  View Columns = A.At, Norms = Digest.rows({1, 2}).At;
+  Columns.Stride = Columns.Ld;
+  Norms.Stride = Norms.Ld;
+  add({{.Element = Whole.Element,
+        .TransA = Trans::Conjugate,
+        .M = 1,
+        .N = 1,
+        .K = A.Rows,
+        .Count = A.Columns},
+       {Columns, Columns, Norms}});
+}
+
 DeviceMatrix KernelList::exchange() {
   for (const Transfer &T : Panels[OpValues])
     Plan.Commits.push_back({T, Plan.Kernels.size(), Plan.Commits.size()});

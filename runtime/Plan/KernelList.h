@@ -13,6 +13,11 @@
 
 namespace accel {
 
+/// The operand in which the device sums up a factorisation that it is to
+/// download directly. The host then need not read the factors to judge them. No
+/// factorisation has a C of its own.
+inline constexpr Operand OpDigest = OpC;
+
 struct DeviceMatrix {
   View At;
   int64_t Rows = 0, Columns = 0;
@@ -83,6 +88,7 @@ public:
 private:
   friend class SolverFamily;
 
+  void digest();
   View allocate(Type Element, Shape Form);
   void add(Kernel::Action Does, Operation Op,
            const PerMatrix<DeviceMatrix> &Matrices);

@@ -54,6 +54,8 @@ std::optional<DevicePlan> SolverFamily::plan(const Call &C,
     }
   }
   schedule(List, C);
+  if (factorsInPlace() && !C[OpDigest].empty())
+    List.digest();
 
   // The kernels run one at a time, and so share the workspace.
   int64_t WorkBytes = 1;
@@ -66,11 +68,18 @@ std::optional<DevicePlan> SolverFamily::plan(const Call &C,
   }
   Plan.ArenaBytes += alignTo(WorkBytes, 256);
 
+  auto CommitAll = [&](Operand X, size_t AfterCommits) {
+    if (C[X].IsWritten && X != OpInfo)
+      for (const Transfer &T : List.Panels[X])
+        Plan.Commits.push_back({T, Plan.Kernels.size(), AfterCommits});
+  };
   const size_t Earlier = Plan.Commits.size();
   for (Operand X : AllOperands)
-    for (const Transfer &T : List.Panels[X])
-      if (C[X].IsWritten && X != OpInfo)
-        Plan.Commits.push_back({T, Plan.Kernels.size(), Earlier});
+    if (X != OpA || !factorsInPlace())
+      CommitAll(X, Earlier);
+  // Factors come last, so that they can be judged before any is downloaded.
+  if (factorsInPlace())
+    CommitAll(OpA, Plan.Commits.size());
   return Plan.ArenaBytes <= On.MemoryBytes ? std::optional(std::move(Plan))
                                            : std::nullopt;
 }

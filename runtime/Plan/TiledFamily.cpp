@@ -23,16 +23,23 @@ blockingFor(const TiledFamily &Kind, const Call &C, const PlanTarget &On) {
              : std::nullopt;
 }
 
-std::optional<DevicePlan> TiledFamily::plan(const Call &C,
-                                            const PlanTarget &On) const {
+static std::optional<DevicePlan>
+planTiles(const TiledFamily &Kind, const Call &C, const PlanTarget &On) {
   if (C.Count > 1)
     return planBatch(C, On.Rates, On.MemoryBytes);
-  std::optional<Blocking> Blocks = blockingFor(*this, C, On);
+  std::optional<Blocking> Blocks = blockingFor(Kind, C, On);
   if (!Blocks)
     return std::nullopt;
   PlanBuilder Builder(C, *Blocks, On.Where);
-  schedule(Builder, C, *Blocks, Timing(C, On.Rates, Blocks->UploadBytes));
+  Kind.schedule(Builder, C, *Blocks, Timing(C, On.Rates, Blocks->UploadBytes));
   return Builder.take();
+}
+
+std::optional<DevicePlan> TiledFamily::plan(const Call &C,
+                                            const PlanTarget &On) const {
+  const Route &Via = On.Where.Via;
+  const Profile Rates = Via.along(C, On.Rates);
+  return planTiles(*this, Via.onDevice(C), {Rates, On.MemoryBytes, On.Where});
 }
 
 Call TiledFamily::restrictedTo(const Call &C, Rect Part) const {

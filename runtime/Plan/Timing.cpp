@@ -6,8 +6,18 @@
 
 using namespace accel;
 
+/// Emulation first splits its inputs into slices, which only a product with no
+/// short side pays for.
+static double flopRate(const Call &C, const Profile &Rates) {
+  constexpr int64_t LeastEmulatedSide = 1024;
+  const bool MayBeEmulated = C.Kind == Family::Gemm && isDouble(C.Element) &&
+                             std::min({C.M, C.N, C.K}) >= LeastEmulatedSide;
+  return std::max(Rates.flops(C.Element),
+                  MayBeEmulated ? Rates.EmulatedFlops : 0);
+}
+
 double accel::kernelSeconds(const Call &C, const Profile &Rates) {
-  return std::max(C.flops() / Rates.flops(C.Element),
+  return std::max(C.flops() / flopRate(C, Rates),
                   (C.bytesRead() + C.bytesWritten()) / Rates.MemoryRate);
 }
 
@@ -16,7 +26,7 @@ Timing::Timing(const Call &C, const Profile &Rates, double UploadBytes) {
   Upload = UploadBytes / Rate;
   Download = C.bytesWritten() / Rate;
   UploadOfOutput = C[OpC].IsRead ? Download : 0;
-  Compute = C.flops() / Rates.flops(C.Element);
+  Compute = C.flops() / flopRate(C, Rates);
   double Packing = (UploadBytes + C.bytesWritten()) / Rates.PackRate;
   Longest = std::max({Upload, Compute, Download, Packing});
 

@@ -2,6 +2,8 @@
 //
 // An offloaded call is a pipeline of host work, upload, compute and download.
 // It lasts as long as its slowest stage, plus one piece of each of the others.
+// On a link that is not fully duplex, the two transfers together are a stage
+// too. Pinning comes before all of them.
 //
 // A call is split along one dimension, so one operand is needed whole by every
 // device. The devices have their own links, but the host packs for all of them.
@@ -21,6 +23,9 @@ using namespace accel;
 /// Waking the packing threads, and the driver's work around a call.
 constexpr double CallSeconds = 20e-6;
 
+/// A round trip to the device, which shows that pinned pages are not stale.
+constexpr double PageCheckSeconds = 20e-6;
+
 /// Bytes a second that move_pages moves, on one thread.
 constexpr double MigrationRate = 10e9;
 
@@ -29,10 +34,11 @@ HostProfile accel::assumedHost(int Cores) {
 }
 
 Profile accel::asSeenBy(Profile Rates, int Cores, int Sharers, double Threads) {
-  Rates.PackRate *= Workers::countFor(Cores) / Threads;
-  Rates.HashRate *= Workers::countFor(Cores) / Threads;
-  for (double *Rate : {&Rates.SingleFlops, &Rates.DoubleFlops, &Rates.LinkRate,
-                       &Rates.MemoryRate})
+  Rates.scaleHost(Workers::countFor(Cores) / Threads);
+  // Registering takes locks of the driver's that all processes share.
+  for (double *Rate :
+       {&Rates.SingleFlops, &Rates.DoubleFlops, &Rates.EmulatedFlops,
+        &Rates.LinkRate, &Rates.MemoryRate, &Rates.RegisterRate})
     *Rate /= Sharers;
   return Rates;
 }
@@ -77,8 +83,9 @@ static Call partOf(const Call &C, Range Part) {
 namespace {
 
 /// The bytes that a call has to move or read on the host.
-struct Traffic {
-  double Uploaded = 0, Hashed = 0, Migrated = 0;
+struct Workload {
+  PerMatrix<double> Uploaded{};
+  double Hashed = 0, Migrated = 0;
   /// The seconds before a kept input, which comes in whole columns, is all
   /// there.
   double Lead = 0;
@@ -96,9 +103,10 @@ static double stepsOf(const MatrixRef &X) {
              : double(X.Form.Columns) / StepColumns;
 }
 
-static Traffic trafficOf(const Call &C, const DeviceModel &Dev, size_t Index,
-                         MatrixSet Keeps, const Reuses &Past, bool IsSettled) {
-  Traffic T;
+static Workload workloadOf(const Call &C, const DeviceModel &Dev, size_t Index,
+                           MatrixSet Keeps, const Reuses &Past,
+                           bool IsSettled) {
+  Workload T;
   for (Operand X : AllMatrices) {
     double Bytes = C[X].IsRead ? C[X].bytes() : 0;
     bool IsThere = IsSettled || (Past[X].KeptOn >> Index & 1);
@@ -106,13 +114,13 @@ static Traffic trafficOf(const Call &C, const DeviceModel &Dev, size_t Index,
     const bool HasEdges = Keeps[X] && !Dev.Migrates && !Past[X].IsProved;
     T.Steps += C[X].IsRead ? stepsOf(C[X]) * (HasEdges ? 3 : 1) : 0;
     if (!Keeps[X]) {
-      T.Uploaded += Bytes;
+      T.Uploaded[X] = Bytes;
     } else if (Dev.Migrates) {
       T.Migrated += Bytes * (IsSettled ? 0 : IsThere ? 1 - Past[X].Seen : 1);
     } else {
       double Missed = Bytes * (IsThere ? 1 - Past[X].Unchanged : 1);
       double Hashed = Past[X].IsProved ? Missed : Bytes;
-      T.Uploaded += Missed;
+      T.Uploaded[X] = Missed;
       T.Hashed +=
           Hashed + (C[X].IsWritten && !Past[X].IsProved ? C[X].bytes() : 0);
       if (X == OpB)
@@ -123,30 +131,42 @@ static Traffic trafficOf(const Call &C, const DeviceModel &Dev, size_t Index,
   return T;
 }
 
-/// \p HostShare is the part of the host's time that this device gets.
-static double secondsOn(const Call &C, const DeviceModel &Dev, Traffic T,
-                        bool KeepsAny, double HostShare) {
-  const Profile &Rates = Dev.Rates;
+/// Of the part \p Given of a call, on the device \p Index.
+static double secondsOn(const Call &Given, const DeviceModel &Dev, size_t Index,
+                        const Placement &Where, const Reuses &Past,
+                        bool IsSettled) {
+  const Call C = Where.Via.onDevice(Given);
+  const Profile Rates = Where.Via.along(Given, Dev.Rates);
+  Workload T = workloadOf(C, Dev, Index, Where.Keeps, Past, IsSettled);
   double Blocks = 1;
   if (C.Count == 1) {
     std::optional<Blocking> Cut =
         chooseBlocking(tilingOf(C), C, Rates, Dev.Memory);
-    if (!Cut || (KeepsAny && Cut->Blocks > 1))
+    if (!Cut || (Where.Keeps.any() && Cut->Blocks > 1))
       return INFINITY;
-    T.Uploaded += Cut->UploadBytes - C.bytesRead();
+    for (Operand X : AllMatrices)
+      T.Uploaded[X] *= Cut->Allotments[X].Uploads;
     Blocks = Cut->Blocks;
   }
 
-  double Host = ((T.Uploaded + C.bytesWritten()) / Rates.PackRate +
-                 T.Hashed / Rates.HashRate) /
-                HostShare;
-  double Upload = T.Uploaded / Rates.LinkRate + T.Steps * Rates.CopyLatency;
+  double Uploaded = 0, Host = T.Hashed / Rates.HashRate;
+  for (Operand X : AllMatrices) {
+    Uploaded += T.Uploaded[X];
+    Host += Where.Via.unpackSeconds(C, X, Dev.Rates);
+    if (T.Uploaded[X] > 0)
+      Host +=
+          Where.Via.packSeconds(C, X, Dev.Rates) * T.Uploaded[X] / C[X].bytes();
+  }
+  // The host serves all of the devices.
+  Host *= double(Where.Count);
+  double Upload = Uploaded / Rates.LinkRate + T.Steps * Rates.CopyLatency;
   double Compute = kernelSeconds(C, Rates);
   double Download =
       C.bytesWritten() / Rates.LinkRate + stepsOf(C[OpC]) * Rates.CopyLatency;
-  double Longest = std::max({Host, Upload, Compute + T.Lead, Download});
+  double Longest = std::max({Host, Upload, Compute + T.Lead, Download,
+                             (Upload + Download) / Rates.Duplex});
 
-  Timing Stages(C, Rates, T.Uploaded);
+  Timing Stages(C, Rates, Uploaded);
   int64_t Edge = std::max({C.M, C.N, C.K});
   const int64_t Tile = tilingOf(C).grainsPerTile() * Stages.grain(Edge);
   double Pieces =
@@ -157,35 +177,64 @@ static double secondsOn(const Call &C, const DeviceModel &Dev, Traffic T,
   double Others = std::max(Host + Upload + Compute + Download - Longest, 0.0);
   return CallSeconds + Longest + Others / Pieces +
          (Blocks + 1) * (Rates.LaunchLatency + 2 * Rates.CopyLatency) +
-         T.Migrated / MigrationRate / HostShare;
+         T.Migrated / MigrationRate * double(Where.Count);
+}
+
+static double pinningSeconds(const Profile &Rates, const Placement &Where,
+                             const Reuses &Past, bool IsSettled) {
+  double Seconds = 0;
+  for (Operand X : AllMatrices) {
+    if (Where.Registers[X] && !(IsSettled && Past[X].Pages == Pinning::InHeap))
+      Seconds += Past[X].BytesToRegister / Rates.RegisterRate;
+    else if (Where.Via.direct()[X])
+      Seconds += PageCheckSeconds;
+  }
+  return Seconds;
 }
 
 double accel::deviceSeconds(const Call &C, std::span<const DeviceModel> Devices,
                             const Placement &Where, const Reuses &Past,
                             bool IsSettled) {
+  const double Pinning = pinningSeconds(
+      Devices[Where.Partitions[0].Index].Rates, Where, Past, IsSettled);
   if (familyOf(C.Kind).solver()) {
     const size_t Index = Where.Partitions[0].Index;
     // A row-major matrix that is written is always uploaded.
     const bool IsKept = Past[OpA].KeptOn >> Index & 1;
     const bool IsThere =
         C[OpA].IsWritten ? IsKept && !C.IsRowMajor : IsKept || IsSettled;
-    return CallSeconds +
+    return CallSeconds + Pinning +
            solverSecondsOnDevice(C, Devices[Index], Where.Keeps.any(),
-                                 IsThere ? Past[OpA].Unchanged : 0);
+                                 IsThere ? Past[OpA].Unchanged : 0, Where.Via);
   }
   double Last = 0;
   for (const Partition &Own : Where.partitions()) {
     auto Seconds = [&](const Call &Part) {
-      const DeviceModel &Dev = Devices[Own.Index];
-      return secondsOn(
-          Part, Dev,
-          trafficOf(Part, Dev, Own.Index, Where.Keeps, Past, IsSettled),
-          Where.Keeps.any(), 1.0 / double(Where.Count));
+      return secondsOn(Part, Devices[Own.Index], Own.Index, Where, Past,
+                       IsSettled);
     };
     Last = std::max(Last, Where.Count == 1 ? Seconds(C)
                                            : Seconds(partOf(C, Own.Part)));
   }
-  return Last;
+  return Pinning + Last;
+}
+
+PerMatrix<double> accel::countUploads(const Call &C,
+                                      std::span<const DeviceModel> Devices,
+                                      const Placement &Where) {
+  PerMatrix<double> Counts{};
+  for (const Partition &Own : Where.partitions()) {
+    const Call Part = Where.Count == 1 ? C : partOf(C, Own.Part);
+    const DeviceModel &Dev = Devices[Own.Index];
+    std::optional<Blocking> Cut;
+    if (familyOf(C.Kind).tiled() && C.Count == 1)
+      Cut = chooseBlocking(tilingOf(Part), Part, Dev.Rates, Dev.Memory);
+    for (Operand X : AllMatrices)
+      if (C[X].IsRead && !C[X].empty())
+        Counts[X] += (Cut ? Cut->Allotments[X].Uploads : 1) * Part[X].bytes() /
+                     C[X].bytes();
+  }
+  return Counts;
 }
 
 /// Where the first \p Fraction of the work ends. A triangle is committed from

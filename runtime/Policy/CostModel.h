@@ -42,6 +42,9 @@ struct Placement {
   size_t Count = 0;
   /// The operands that stay on the devices.
   MatrixSet Keeps{};
+  Route Via{};
+  /// The operands that have to be pinned first.
+  MatrixSet Registers{};
 
   std::span<const Partition> partitions() const {
     return {Partitions.data(), Count};
@@ -60,10 +63,15 @@ Profile asSeenBy(Profile Rates, int Cores, int Sharers, double Threads = 1);
 double hostSeconds(const Call &C, const HostProfile &Host);
 
 /// Copies included. With \p IsSettled, for when what \p Where keeps has
-/// arrived.
+/// arrived, and the blocks of the pinned heap that it registers are pinned.
 double deviceSeconds(const Call &C, std::span<const DeviceModel> Devices,
                      const Placement &Where, const Reuses &Past,
                      bool IsSettled);
+
+/// How many times the bytes of each matrix would be uploaded.
+PerMatrix<double> countUploads(const Call &C,
+                               std::span<const DeviceModel> Devices,
+                               const Placement &Where);
 
 /// Divides \p C among the devices of \p Where so that they finish together.
 /// Returns false if a partition would be too thin to fill its device.
@@ -86,7 +94,7 @@ bool solverFits(const Call &C, const DeviceModel &Dev);
 /// device has.
 double solverSecondsOnHost(const Call &C, const HostProfile &Host);
 double solverSecondsOnDevice(const Call &C, const DeviceModel &Dev, bool Keeps,
-                             double Resident);
+                             double Resident, const Route &Via = {});
 
 } // namespace accel
 

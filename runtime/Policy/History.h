@@ -10,7 +10,12 @@
 
 namespace accel {
 
-/// What the past says about one operand of a call.
+/// Whether a device can transfer an operand directly. That is so for Pinned,
+/// and would be for the two before it once they were registered: for one call,
+/// or for as long as the pinned heap has the block.
+enum class Pinning : uint8_t { Unsuited, Pageable, InHeap, Pinned };
+
+/// What is known about one operand of a call, mostly from the past.
 struct Reuse {
   /// The share of it that has been in a call before, and the share that also
   /// still has the same values.
@@ -22,6 +27,9 @@ struct Reuse {
   bool FeedsLater = false;
   /// Whether the compiler vouches for it, so that a hit needs no fingerprint.
   bool IsProved = false;
+  Pinning Pages = Pinning::Unsuited;
+  /// What it would take to pin it.
+  float BytesToRegister = 0;
 };
 
 using Reuses = PerMatrix<Reuse>;

@@ -1,6 +1,7 @@
 //===- PlacementPolicy.cpp - Choosing where a call runs -------------------===//
 //
-// Starting a device and bringing an operand to stay there are investments: they
+// Starting a device, bringing an operand to stay there and registering a block
+// of the pinned heap are investments: they
 // cost now, and pay only if calls keep coming, which nobody knows. They are
 // made once the regret, which is what they would have saved so far, exceeds
 // their cost. This is the ski-rental rule. So a short job makes none, and a
@@ -10,6 +11,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Policy/PlacementPolicy.h"
+
+#include "Policy/Routing.h"
 
 #include <cmath>
 #include <utility>
@@ -27,7 +30,7 @@ constexpr double QuickPayback = 16;
 constexpr double LeastKeptBytes = 256 << 10;
 
 static size_t variantOf(const Placement &Where) {
-  return Where.Count * 2 + Where.Keeps.any();
+  return Where.Count * 4 + Where.Via.direct().any() * 2 + Where.Keeps.any();
 }
 
 bool PlacementPolicy::caresForReuse(
@@ -93,13 +96,42 @@ PlacementPolicy::Option
 PlacementPolicy::price(const Call &C, std::span<const DeviceModel> Devices,
                        const Reuses &Past, const Placement &Where) const {
   double Now = deviceSeconds(C, Devices, Where, Past, /*IsSettled=*/false);
-  double Settled = Where.Keeps.any() ? deviceSeconds(C, Devices, Where, Past,
-                                                     /*IsSettled=*/true)
-                                     : Now;
+  double Settled = (Where.Keeps | Where.Registers).any()
+                       ? deviceSeconds(C, Devices, Where, Past,
+                                       /*IsSettled=*/true)
+                       : Now;
   double Ratio = OfDevice.find(C, variantOf(Where)).Value, StartUp = 0;
   for (const Partition &S : Where.partitions())
     StartUp += Devices[S.Index].StartUp;
   return {Where, Now, Now * Ratio, Settled * Ratio, StartUp};
+}
+
+/// The ways to carry out \p Where, those that invest the least first.
+std::vector<PlacementPolicy::Option>
+PlacementPolicy::routes(const Call &C, std::span<const DeviceModel> Devices,
+                        const Reuses &Past, Placement Where) const {
+  const Router Choose(Opts, C, Devices, Past);
+  std::vector Found{price(C, Devices, Past, Choose.forOneCall(Where))};
+  // It may be too large to stay.
+  if (std::isinf(Found[0].Now) && Where.Keeps.any()) {
+    Where.Keeps = {};
+    Found[0] = price(C, Devices, Past, Choose.forOneCall(Where));
+  }
+  // Factors are not worth keeping where they are uploaded again sooner than
+  // their fingerprints are checked.
+  const Profile &Rates = Devices[Where.Partitions[0].Index].Rates;
+  if (familyOf(C.Kind).solver() && Where.Keeps.any() &&
+      Opts.Residency != ResidencyMode::Always &&
+      Rates.HashRate < Rates.LinkRate) {
+    Where.Keeps = {};
+    if (const Placement Direct = Choose.forOneCall(Where);
+        Direct.Via.Uploads[OpA])
+      Found.push_back(price(C, Devices, Past, Direct));
+  }
+  if (Choose.whose(Pinning::InHeap).any())
+    if (const Placement Heap = Choose.withHeap(Where); Heap.Registers.any())
+      Found.push_back(price(C, Devices, Past, Heap));
+  return Found;
 }
 
 /// The ways to offload, each better in the long run than the one before.
@@ -137,16 +169,11 @@ PlacementPolicy::options(const Call &C, std::span<const DeviceModel> Devices,
       Where.Keeps = Keeps;
       if (!divide(C, Devices, Past, Where))
         return Found;
-      Option Next = price(C, Devices, Past, Where);
-      // It may be too large to stay.
-      if (std::isinf(Next.Now) && Where.Keeps.any()) {
-        Where.Keeps = {};
-        Next = price(C, Devices, Past, Where);
-      }
       if (WantsAll && std::exchange(IsFirst, false))
         Found.clear();
-      if (Found.empty() || Next.Settled * Margin < Found.back().Settled)
-        Found.push_back(Next);
+      for (const Option &Next : routes(C, Devices, Past, Where))
+        if (Found.empty() || Next.Settled * Margin < Found.back().Settled)
+          Found.push_back(Next);
     }
   }
   return Found;
@@ -247,6 +274,22 @@ std::optional<double> PlacementPolicy::settledSeconds(const Call &C,
     return std::nullopt;
   const double Best = options(C, {&Dev, 1}, Past).back().Settled;
   return Best * Margin < OnHost ? std::optional(Best) : std::nullopt;
+}
+
+double PlacementPolicy::shareSavedByHeap(const Call &C,
+                                         std::vector<DeviceModel> Devices,
+                                         Reuses Past,
+                                         const Placement &Taken) const {
+  const double Before = price(C, Devices, Past, Taken).Settled;
+  if (familyOf(C.Kind).solver())
+    adaptToSolver(C, Devices);
+  for (Reuse &Each : Past)
+    if (Each.Pages == Pinning::Pageable)
+      Each.Pages = Pinning::Pinned;
+  const Option Best = options(C, Devices, Past).back();
+  return Best.Where.Via.direct().any()
+             ? std::max(1 - Best.Settled / Before, 0.0)
+             : 0;
 }
 
 void PlacementPolicy::settle(const Call &C, const Decision &Made,

@@ -22,6 +22,8 @@ struct Decision {
   double Investment = 0;
   /// Whether it is the best way in the long run.
   bool IsBest = true;
+  /// What it was made from.
+  Reuses Known{};
 };
 
 /// It reads no clock and touches no device, so tests and simulations drive it
@@ -45,6 +47,11 @@ public:
   std::optional<double> settledSeconds(const Call &C, DeviceModel Dev,
                                        const Reuses &Past, double OnHost) const;
 
+  /// The share of the time of a call that has gone as \p Taken, which it would
+  /// save if its pageable operands were pinned already.
+  double shareSavedByHeap(const Call &C, std::vector<DeviceModel> Devices,
+                          Reuses Past, const Placement &Taken) const;
+
   /// Learns from a call that has run. \p Seconds leaves out starting a device,
   /// and is absent if the call was not timed.
   void settle(const Call &C, const Decision &Made,
@@ -62,6 +69,9 @@ private:
                                     bool Migrates) const;
   Option price(const Call &C, std::span<const DeviceModel> Devices,
                const Reuses &Past, const Placement &Where) const;
+  std::vector<Option> routes(const Call &C,
+                             std::span<const DeviceModel> Devices,
+                             const Reuses &Past, Placement Where) const;
   std::vector<Option> options(const Call &C,
                               std::span<const DeviceModel> Devices,
                               const Reuses &Past) const;

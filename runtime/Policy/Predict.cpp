@@ -28,6 +28,8 @@ struct Offloaded {
   double Share;
   /// For each call.
   double Gain, OnDevice;
+  /// Those of one call's operands that would be pinned.
+  double PinnedBytes;
 
   double calls() const {
     return Share * Of->Calls / double(Of->Shape.Within.Members);
@@ -56,7 +58,7 @@ static std::pair<double, Reuses> reuseOf(const TimedCalls &Each) {
 }
 
 /// Adds those of \p Each that would gain, once the device has started.
-static void place(const TimedCalls &Each, const DeviceModel &Dev,
+static void place(const TimedCalls &Each, const DeviceModel &Dev, bool HasHeap,
                   std::vector<Offloaded> &All) {
   static const Options Defaults;
   static const PlacementPolicy Policy(Defaults, assumedHost(1),
@@ -70,11 +72,20 @@ static void place(const TimedCalls &Each, const DeviceModel &Dev,
   if (screenBySize(C, Defaults))
     return;
   const auto [Reusing, Found] = reuseOf(Each);
-  for (auto [Share, Past] : {std::pair(Reusing, Found), {1 - Reusing, {}}})
+  for (auto [Share, Past] : {std::pair(Reusing, Found), {1 - Reusing, {}}}) {
+    double PinnedBytes = 0;
+    for (Operand Op : AllMatrices) {
+      C[Op].Ld = C[Op].Form.Rows;
+      if (!HasHeap || !suitsDirectTransfer(C[Op]))
+        continue;
+      Past[Op].Pages = Pinning::Pinned;
+      PinnedBytes += C[Op].bytes();
+    }
     if (const std::optional<double> OnDevice =
             Share > 0 ? Policy.settledSeconds(C, Dev, Past, OnHost)
                       : std::nullopt)
-      All.push_back({&Each, Share, OnHost - *OnDevice, *OnDevice});
+      All.push_back({&Each, Share, OnHost - *OnDevice, *OnDevice, PinnedBytes});
+  }
 }
 
 /// Takes out of \p All the calls that would be gone with those around them.
@@ -96,7 +107,8 @@ static void dropNested(std::span<const TimedCalls> Workload,
 }
 
 Prediction accel::predict(std::span<const TimedCalls> Workload,
-                          const SavedProfile &Saved, int Cores, int Sharers) {
+                          const SavedProfile &Saved, int Cores, int Sharers,
+                          bool HasHeap) {
   // The runtime leaves a fifth of what is free.
   const double Memory = 0.8 * Saved.DeviceMemory.value_or(1e18) / Sharers;
   const DeviceModel Dev{
@@ -106,7 +118,7 @@ Prediction accel::predict(std::span<const TimedCalls> Workload,
       .Limits = Backends.front()->Limits};
   std::vector<Offloaded> All;
   for (const TimedCalls &Each : Workload)
-    place(Each, Dev, All);
+    place(Each, Dev, HasHeap, All);
 
   auto NeedsSolver = [](const Offloaded &Part) {
     return needsSolverLibrary(Part.Of->Called->Kind);
@@ -117,8 +129,13 @@ Prediction accel::predict(std::span<const TimedCalls> Workload,
   const bool LoadsSolver = BySolver >= SolverStartUpSeconds;
   if (!LoadsSolver)
     std::erase_if(All, NeedsSolver);
-  const double StartUp =
-      Saved.StartUp + (LoadsSolver ? SolverStartUpSeconds : 0);
+  // The largest call's arrays are taken to serve the others too.
+  double PinnedBytes = 0;
+  for (const Offloaded &Part : All)
+    PinnedBytes = std::max(PinnedBytes, Part.PinnedBytes);
+  const double StartUp = Saved.StartUp +
+                         (LoadsSolver ? SolverStartUpSeconds : 0) +
+                         PinnedBytes / Dev.Rates.RegisterRate;
   dropNested(Workload, All);
 
   double Sum = 0, Squares = 0;

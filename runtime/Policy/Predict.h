@@ -39,9 +39,10 @@ struct Prediction {
 };
 
 /// For a process that has \p Cores, and is one of \p Sharers on the device of
-/// \p Saved.
+/// \p Saved. With \p HasHeap, its arrays are in the pinned heap.
 Prediction predict(std::span<const TimedCalls> Workload,
-                   const SavedProfile &Saved, int Cores, int Sharers);
+                   const SavedProfile &Saved, int Cores, int Sharers,
+                   bool HasHeap = false);
 
 } // namespace accel
 

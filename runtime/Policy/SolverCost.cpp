@@ -1,8 +1,9 @@
 //===- SolverCost.cpp - How long a solver's call takes --------------------===//
 //
 // A solver is GEMMs, plus work that is bound by memory, plus a chain of small
-// steps, one for each column. On the device nothing overlaps: it needs the
-// whole matrix to start, and the caller gets nothing until all is back.
+// steps, one for each column. The device overlaps none of that with the
+// transfers: it needs the whole matrix to start, and has no result until the
+// end.
 //
 // The constants, and those of the families, are estimates that no real device
 // has confirmed. They lean towards the host, and timing corrects them.
@@ -60,7 +61,8 @@ double accel::solverSecondsOnHost(const Call &C, const HostProfile &Host) {
 }
 
 double accel::solverSecondsOnDevice(const Call &C, const DeviceModel &Dev,
-                                    bool Keeps, double Resident) {
+                                    bool Keeps, double Resident,
+                                    const Route &Via) {
   if (!solverFits(C, Dev))
     return INFINITY;
   const Profile &Rates = Dev.Rates;
@@ -74,10 +76,23 @@ double accel::solverSecondsOnDevice(const Call &C, const DeviceModel &Dev,
   double A = C[OpA].bytes(), Up = C.bytesRead() - A * Resident,
          Down = C.bytesWritten();
   double Hashed = Keeps ? A * (C[OpA].IsWritten ? 1 + Resident : 1) : 0;
-  // The inputs are scanned while the device computes.
-  return (Up + Down) / std::min(Rates.LinkRate, Rates.PackRate) +
-         std::max(Compute, C.bytesRead() / Rates.HashRate) +
-         (Hashed + Down) / Rates.HashRate +
-         (C.IsRowMajor ? bytesTransposed(C) * OwnTransposition : Down) /
-             Rates.PackRate;
+  double Packing = -Resident * Via.packSeconds(C, OpA, Rates), Unpacking = 0;
+  for (Operand X : AllMatrices) {
+    Packing += Via.packSeconds(C, X, Rates);
+    Unpacking += Via.unpackSeconds(C, X, Rates);
+  }
+  const double Transfers = std::max(Up / Rates.LinkRate, Packing) +
+                           std::max(Down / Rates.LinkRate, Unpacking);
+  // What is unpacked is scanned too.
+  const double Checks = (Hashed + Unpacking * Rates.PackRate) / Rates.HashRate;
+  // The pass over the inputs fills any time in which the host would wait.
+  const double Scan = C.bytesRead() / Rates.HashRate;
+  if (Via.FactorsInPlace) {
+    const double Pass =
+        Via.SurvivesFault ? std::max(Scan, A / Rates.PackRate) : Scan;
+    return std::max(Transfers + Compute, Packing + Pass + Unpacking) + Checks;
+  }
+  const double Commit =
+      C.IsRowMajor ? bytesTransposed(C) * OwnTransposition : Down;
+  return Transfers + std::max(Compute, Scan) + Checks + Commit / Rates.PackRate;
 }

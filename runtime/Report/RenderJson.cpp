@@ -131,12 +131,20 @@ std::string accel::renderJson(const Statistics &Stats, const ReportSource &From,
       .add("wall_seconds", Clock::now() - From.Start)
       .add("bytes_to_device", Stats.BytesToDevice)
       .add("bytes_from_device", Stats.BytesFromDevice)
+      .add("bytes_copied_by_host", Stats.BytesCopiedByHost)
+      .add("bytes_registered", Stats.BytesRegistered)
       .add("devices", jsonOfDevices(Stats))
       .add("residency", jsonOfResidency(Stats));
   if (Stats.NarrowPanels.Calls)
     All.add("scalapack_narrow_panels", Stats.NarrowPanels.Calls)
         .add("scalapack_narrow_panel_seconds",
              nanoseconds(Stats.NarrowPanels.Nanoseconds));
+  if (Stats.HasPinnedHeap)
+    All.add("pinned_heap", true);
+  if (Stats.NanosecondsForHeap)
+    All.add("pinned_heap_seconds", nanoseconds(Stats.NanosecondsForHeap));
+  if (const std::string *Problem = Stats.PinningProblem.get())
+    All.add("pinning_problem", *Problem);
   if (const DeviceError *Problem = Stats.problem())
     All.add("problem", Problem->text());
 

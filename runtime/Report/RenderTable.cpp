@@ -53,6 +53,13 @@ static std::string tableOfDevices(const Statistics &Stats) {
   std::string Text = "  " + Devices + "; " +
                      readableBytes(Stats.BytesToDevice) + " uploaded, " +
                      readableBytes(Stats.BytesFromDevice) + " downloaded\n";
+  if (Stats.BytesCopiedByHost < Stats.BytesToDevice + Stats.BytesFromDevice ||
+      Stats.HasPinnedHeap)
+    Text += "  copied by the host: " + readableBytes(Stats.BytesCopiedByHost) +
+            "; the rest went directly, for " +
+            readableBytes(Stats.BytesRegistered) + " registered\n";
+  if (const std::string *Problem = Stats.PinningProblem.get())
+    Text += "  some operands were staged, since " + *Problem + "\n";
   for (auto [Kind, How] :
        {std::pair(&Stats.Fingerprinted, "resident, by fingerprint"),
         {&Stats.Proved, "resident, by the compiler's proof"},
@@ -69,7 +76,7 @@ static std::string timeAtStake(uint64_t Nanoseconds, double Wall) {
   if (isTrifling(Seconds, Wall))
     return "";
   // The locale must not choose the decimal point.
-  return format("took %" PRIu64 ".%02" PRIu64 " s, or %.0f%% of the run",
+  return format("%" PRIu64 ".%02" PRIu64 " s, or %.0f%% of the run",
                 Nanoseconds / 1000000000, Nanoseconds / 10000000 % 100,
                 std::min(100 * Seconds / Wall, 100.0));
 }
@@ -84,7 +91,7 @@ static std::string smallGemmHint(const Statistics &Stats, double Wall) {
   if (Took.empty())
     return "";
   return format("  hint: %" PRIu64 " small GEMMs would be faster if the "
-                "program were linked with --accel-small-gemm; they %s\n",
+                "program were linked with --accel-small-gemm; they took %s\n",
                 Calls, Took.c_str());
 }
 
@@ -95,9 +102,18 @@ static std::string panelHint(const Statistics &Stats, double Wall) {
     return "";
   return format("  hint: %" PRIu64 " GEMMs look like ScaLAPACK's panels of %u; "
                 "--accel-scalapack-panel=%u would make them fewer and larger; "
-                "they %s\n",
+                "they took %s\n",
                 Calls.load(), scalapack::StockPanel, scalapack::SuggestedPanel,
                 Took.c_str());
+}
+
+static std::string heapHint(const Statistics &Stats, double Wall) {
+  const std::string Saved = timeAtStake(Stats.NanosecondsForHeap, Wall);
+  if (Saved.empty())
+    return "";
+  return "  hint: --accel-pinned-heap, for the link or for accel run, would "
+         "spare the host its copying and save up to " +
+         Saved + "\n";
 }
 
 std::string accel::renderTable(const Statistics &Stats,
@@ -123,5 +139,6 @@ std::string accel::renderTable(const Statistics &Stats,
   if (const DeviceError *Problem = Stats.problem())
     Text += "  problem: " + Problem->text() + "\n";
   const double Wall = now() - secondsOf(From.Start);
-  return Text + smallGemmHint(Stats, Wall) + panelHint(Stats, Wall);
+  return Text + smallGemmHint(Stats, Wall) + panelHint(Stats, Wall) +
+         heapHint(Stats, Wall);
 }

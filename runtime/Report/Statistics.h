@@ -9,6 +9,7 @@
 #include "Report/Shapes.h"
 #include "Report/Sites.h"
 #include "Residency/DeviceCache.h"
+#include "Transfer/Pipeline.h"
 
 #include <atomic>
 #include <string>
@@ -80,6 +81,14 @@ struct Statistics {
   Shapes ByShape;
   Counter BytesToDevice;
   Counter BytesFromDevice;
+  /// Those of both that went through a slot.
+  Counter BytesCopiedByHost;
+  Counter BytesRegistered;
+  bool HasPinnedHeap = false;
+  /// Without it: what --accel-pinned-heap would have saved.
+  Counter NanosecondsForHeap;
+  /// The first thing that kept an operand from being transferred directly.
+  Published<std::string> PinningProblem;
   Hits Proved, Fingerprinted, InPlace;
   Counter BytesHashed;
   /// The GEMMs that --accel-scalapack-panel would have merged with the last.
@@ -106,10 +115,10 @@ struct Statistics {
         .fetch_add(Calls, std::memory_order_relaxed);
   }
 
-  void addTraffic(uint64_t Uploaded, uint64_t Downloaded,
-                  std::span<const Savings> Saved) {
-    BytesToDevice += Uploaded;
-    BytesFromDevice += Downloaded;
+  void addTraffic(const Traffic &Moved, std::span<const Savings> Saved) {
+    BytesToDevice += Moved.Uploaded;
+    BytesFromDevice += Moved.Downloaded;
+    BytesCopiedByHost += Moved.Staged;
     for (const Savings &S : Saved) {
       Proved.add(S.Proved);
       Fingerprinted.add(S.Fingerprinted);
@@ -144,6 +153,7 @@ struct Statistics {
     BySite.clearCounts();
     ByShape.clearCounts();
     BytesToDevice = BytesFromDevice = BytesHashed = 0;
+    BytesCopiedByHost = BytesRegistered = NanosecondsForHeap = 0;
     NarrowPanels.Calls = NarrowPanels.Nanoseconds = 0;
     for (Hits *Kind : {&Proved, &Fingerprinted, &InPlace})
       Kind->Operands = Kind->Bytes = 0;

@@ -33,6 +33,16 @@ struct CholeskyFamily final : LinearSystemFamily {
     return std::nullopt;
   }
 
+  /// The square of every element of the factor is taken off its diagonal, which
+  /// is therefore finite only if they all are.
+  bool acceptsDigest(const Call &Given, const Call &,
+                     const MatrixRef &Digest) const override {
+    // With this stride, element (J, J) is the digest's (0, J).
+    MatrixRef Diagonal = Digest.as(Given[OpA].Form);
+    Diagonal.Ld -= 1;
+    return !isNearlyIndefinite(Given[OpA], Diagonal);
+  }
+
   bool hasSmallResidual(const Call &Given, const Call &Result) const override {
     return (!Factors || isCholeskyFactor(Given, Given[OpA], Result[OpA])) &&
            isSolved(Given, Result, [&](const Probe &X) {

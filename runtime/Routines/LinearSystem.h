@@ -22,6 +22,8 @@ struct LinearSystemFamily : SolverFamily {
     return {Op.M, Op.N, Factors && Solves ? std::max(Op.N, Op.K) : Op.K};
   }
 
+  bool factorsInPlace() const override { return Factors; }
+
 protected:
   /// Declares A with \p Form, B and info.
   void declareSystem(Call &C, Shape Form) const {

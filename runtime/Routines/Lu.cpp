@@ -82,6 +82,21 @@ struct LuFamily final : LinearSystemFamily {
     return std::nullopt;
   }
 
+  /// A column's norm bounds its elements of U, and pivoting keeps those of L
+  /// below two. So isNearlySingular would find no fault with these pivots.
+  bool acceptsDigest(const Call &, const Call &Result,
+                     const MatrixRef &Digest) const override {
+    // The square of a smaller element may have underflowed.
+    const double LeastNorm = 1 / safeToSquare(Result.Element);
+    for (int64_t J = 0; J < std::min(Result.M, Result.N); ++J) {
+      const double Norm = std::sqrt(std::abs(Digest.value(1, J))) + LeastNorm;
+      if (std::abs(Digest.value(0, J)) <=
+          2 * pivotNoise(Result.Element, J) * Norm)
+        return false;
+    }
+    return arePivotsRows(Result);
+  }
+
   bool hasSmallResidual(const Call &Given, const Call &Result) const override {
     Probe X = Probe::ofLength(Given.N);
     return (!Factors || agree(Given, times(Given[OpA], X),

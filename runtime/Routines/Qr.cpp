@@ -32,6 +32,7 @@ struct FactorisationFamily final : SolverFamily {
             .LaunchesPerColumn = 2,
             .Copies = 2};
   }
+  bool factorsInPlace() const override { return true; }
   /// Rounding decides the sign of a reflector whose first element is tiny, and
   /// all of one for a column that depends on those before it.
   const char *choice() const override { return "reflectors"; }

@@ -111,6 +111,7 @@ struct TriangularFamily final : SidedFamily {
                     double ResultNorm) const override {
     return Solves ? ResultNorm : std::abs(C.Alpha) * Norms[OpA] * Norms[OpC];
   }
+  bool accumulates() const override { return false; }
   bool isSolve() const override { return Solves; }
 
   bool Solves;

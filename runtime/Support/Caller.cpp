@@ -17,6 +17,18 @@ constexpr size_t NeededBytes = 1 << 20;
 constexpr size_t SpareBytes = 8 << 20;
 constexpr size_t GuardBytes = 64 << 10;
 
+BlockedSignals::BlockedSignals() {
+  sigset_t Blocked;
+  sigfillset(&Blocked);
+  sigdelset(&Blocked, SIGSEGV);
+  sigdelset(&Blocked, SIGBUS);
+  pthread_sigmask(SIG_SETMASK, &Blocked, &Before);
+}
+
+BlockedSignals::~BlockedSignals() {
+  pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+}
+
 bool accel::roundsToNearest() {
 #ifdef __SSE2__
   // fegetround reads the x87's mode, and a program may have set only this one.

@@ -11,6 +11,7 @@
 
 #include <cerrno>
 #include <cfenv>
+#include <csignal>
 #include <functional>
 
 namespace accel {
@@ -33,6 +34,20 @@ public:
 private:
   int Errno = errno;
   std::fenv_t Environment{};
+};
+
+/// The program's signals must go to the program's threads. A thread that is
+/// started while this is in scope takes none but faults, which are raised where
+/// they happen, and for which the program may have a handler.
+class BlockedSignals {
+public:
+  BlockedSignals();
+  ~BlockedSignals();
+  BlockedSignals(const BlockedSignals &) = delete;
+  BlockedSignals &operator=(const BlockedSignals &) = delete;
+
+private:
+  sigset_t Before{};
 };
 
 /// Whether the calling thread's arithmetic rounds to nearest.

@@ -51,6 +51,18 @@ int64_t accel::spareHostBytes(const std::string &Root) {
   return Spare;
 }
 
+int64_t accel::pageBytes() { return sysconf(_SC_PAGESIZE); }
+
+int64_t accel::residentBytes() {
+  constexpr int ResidentPages = 24;
+  return processStatus(ResidentPages).value_or(0) * pageBytes();
+}
+
+bool accel::isAddressSpaceLimited() {
+  rlimit Limit{};
+  return getrlimit(RLIMIT_AS, &Limit) == 0 && Limit.rlim_cur <= INT64_MAX;
+}
+
 int64_t accel::spareAddressSpace() {
   constexpr int VirtualSize = 23;
   rlimit Limit{};

@@ -13,6 +13,13 @@ namespace accel {
 /// \p Root is where /proc and /sys are.
 int64_t spareHostBytes(const std::string &Root = "");
 
+int64_t pageBytes();
+/// The bytes that the process has in memory now.
+int64_t residentBytes();
+
+/// Whether ulimit -v is set. This allocates nothing.
+bool isAddressSpaceLimited();
+
 /// The bytes that ulimit -v still allows the process to map.
 int64_t spareAddressSpace();
 

@@ -32,6 +32,10 @@ inline Range intersect(Range X, Range Y) {
   return {std::max(X.Begin, Y.Begin), std::min(X.End, Y.End)};
 }
 
+inline bool contains(Range Outer, Range Inner) {
+  return intersect(Outer, Inner) == Inner;
+}
+
 inline Range hull(Range X, Range Y) {
   return {std::min(X.Begin, Y.Begin), std::max(X.End, Y.End)};
 }

@@ -2,10 +2,10 @@
 
 #include "Support/Workers.h"
 
+#include "Support/Caller.h"
 #include "Support/LastThread.h"
 
 #include <algorithm>
-#include <csignal>
 
 using namespace accel;
 
@@ -16,14 +16,7 @@ int Workers::countFor(int Cores) {
 
 Workers::Workers(const cpu_set_t &Cpus, int Count) {
   Threads.reserve(Count);
-  // The program's signals must go to the program's threads. Faults are raised
-  // where they happen, and the program may have a handler for those.
-  sigset_t Blocked, Before;
-  sigfillset(&Blocked);
-  sigdelset(&Blocked, SIGSEGV);
-  sigdelset(&Blocked, SIGBUS);
-  pthread_sigmask(SIG_SETMASK, &Blocked, &Before);
-
+  const BlockedSignals ForProgram;
   auto Serve = [](void *Self) -> void * {
     static_cast<Workers *>(Self)->serve();
     return nullptr;
@@ -36,7 +29,6 @@ Workers::Workers(const cpu_set_t &Cpus, int Count) {
     pthread_setname_np(Thread, PackerName);
     Threads.push_back(Thread);
   }
-  pthread_sigmask(SIG_SETMASK, &Before, nullptr);
 }
 
 Workers::~Workers() {

@@ -27,6 +27,9 @@ public:
   Workers(const Workers &) = delete;
   Workers &operator=(const Workers &) = delete;
 
+  /// The caller is one of them.
+  int64_t count() const { return int64_t(Threads.size()) + 1; }
+
   /// Runs \p Task for each index below \p Count, and takes part itself. It
   /// never waits for a thread that has yet to wake, and does without them
   /// while they are busy, so a task may call it too. It allocates nothing.

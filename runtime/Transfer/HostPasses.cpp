@@ -55,6 +55,11 @@ void Magnitude::take(const MatrixRef &X, Rect Area) {
   }
 }
 
+void Magnitude::take(const MatrixRef &X, Workers &Threads) {
+  forEachStrip(X, {0, X.Form.Columns}, 1, Threads,
+               [&](Range Strip) { take(X, {{0, X.Form.Rows}, Strip}); });
+}
+
 double Magnitude::value() const {
   if (isDouble(Element))
     return std::bit_cast<double>(int64_t(std::min(Max.load(), 0x7ff00000))
@@ -64,9 +69,7 @@ double Magnitude::value() const {
 
 double accel::largestIn(const MatrixRef &X, Workers &Threads) {
   Magnitude Largest(X.Element);
-  forEachStrip(X, {0, X.Form.Columns}, 1, Threads, [&](Range Strip) {
-    Largest.take(X, {{0, X.Form.Rows}, Strip});
-  });
+  Largest.take(X, Threads);
   return Largest.value();
 }
 
@@ -108,7 +111,7 @@ static void transpose(const MatrixRef &From, const MatrixRef &To, Range Strip) {
   }
 }
 
-static void copyColumns(const MatrixRef &From, const MatrixRef &To,
+void accel::copyColumns(const MatrixRef &From, const MatrixRef &To,
                         Range Strip) {
   const int64_t Size = sizeOf(To.Element);
   for (int64_t J = Strip.Begin; J < Strip.End; ++J) {

@@ -29,6 +29,8 @@ public:
 
   /// Adds what a column-major matrix refers to within \p Area.
   void take(const MatrixRef &X, Rect Area);
+  /// Adds all of it.
+  void take(const MatrixRef &X, Workers &Threads);
   double value() const;
 
 private:
@@ -42,6 +44,10 @@ double largestIn(const MatrixRef &X, Workers &Threads);
 /// Copies what \p To refers to, from either layout or integer width. It
 /// allocates nothing.
 void copyMatrix(const MatrixRef &From, const MatrixRef &To, Workers &Threads);
+
+/// The same for the columns \p Strip of two column-major matrices, on the
+/// calling thread.
+void copyColumns(const MatrixRef &From, const MatrixRef &To, Range Strip);
 
 /// Has the system find the pages of a column-major matrix that is to be
 /// written.

@@ -15,6 +15,10 @@ void packBlock(const MatrixRef &X, const Transfer &T, std::byte *Slot,
 void unpackBlock(const MatrixRef &X, const Transfer &T, const std::byte *Slot,
                  Workers &Threads);
 
+/// As unpackBlock, but adds the slot's values to \p Beta times those of \p X.
+void addBlock(const MatrixRef &X, Scalar Beta, const Transfer &T,
+              const std::byte *Slot, Workers &Threads);
+
 } // namespace accel
 
 #endif // ACCEL_TRANSFER_PACKER_H

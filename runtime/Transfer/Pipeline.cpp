@@ -4,8 +4,13 @@
 // calling thread drives them all. It never blocks on one direction while the
 // other might need it, so the overlap does not depend on predicted rates.
 //
-// A result leaves the pipeline in one place, commit(), and only after the
-// device has reported success for the download and so for all work before it.
+// A staged result leaves the pipeline in one place, commit(), and only after
+// the device has reported success for the download and so for all work before
+// it. A direct download counts as committed at the same point, but may have
+// written anything by then, so a route has one only where that can be undone.
+//
+// A direct transfer takes its turn in the ring of slots like any other, for the
+// sake of the slot's event and of the squares on a triangle's diagonal.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,20 +35,37 @@ static Event kernelsDone(size_t Count) {
   return Event(Pipeline::Slots + (Count - 1) % 128);
 }
 
+std::pair<Transfer, Transfer> Pipeline::split(const Transfer &T,
+                                              MatrixSet Direct) const {
+  if (T.Op < MatrixCount && Direct[T.Op])
+    return T.splitAtDiagonal(Plan.Pinned[T.Op].Form);
+  return {T.band({}), T};
+}
+
+void Pipeline::send(Queue Q, const Copy &C, bool IsStaged) {
+  const bool IsUp = Q == Queue::Upload;
+  IsUp ? Dev.upload(C) : Dev.download(C);
+  (IsUp ? Moved.Uploaded : Moved.Downloaded) += C.Width * C.Count;
+  Moved.Staged += IsStaged ? C.Width * C.Count : 0;
+}
+
 void Pipeline::startUpload(const Transfer &T, size_t AfterKernels) {
   // Even if this step has nothing to send, later ones rely on its wait.
   if (AfterKernels)
     Dev.waitFor(Queue::Upload, kernelsDone(AfterKernels));
   Event Slot = uploadSlot(Uploads);
   std::byte *Staged = memoryOf(Slot);
-  std::span<const Transfer> Pieces = Host.pack(T, Staged);
-  if (Pieces.empty())
+  const auto [Direct, Rest] = split(T, Plan.Via.Uploads);
+  if (!Direct.Area.empty())
+    send(Queue::Upload, Direct.copy(Plan.Pinned[T.Op]), /*IsStaged=*/false);
+  std::span<const Transfer> Pieces;
+  if (!Rest.Area.empty())
+    Pieces = Host.pack(Rest, Staged);
+  if (Pieces.empty() && Direct.Area.empty())
     return;
   ++Uploads;
   for (const Transfer &Piece : Pieces) {
-    Copy C = Piece.copy(Staged);
-    Dev.upload(C);
-    BytesUploaded += C.Width * C.Count;
+    send(Queue::Upload, Piece.copy(Staged), /*IsStaged=*/true);
     Staged += Piece.stagedBytes();
   }
   Dev.record(Queue::Upload, Slot);
@@ -55,7 +77,6 @@ void Pipeline::startKernel(const Kernel &K) {
   UploadsAwaited = Uploads;
   Dev.run(K);
   Dev.record(Queue::Compute, kernelsDone(++Kernels));
-  Host.kernelStarted();
 }
 
 /// Whether nothing but a busy slot can hold up the next step.
@@ -85,13 +106,17 @@ bool Pipeline::startDownload() {
   const Commit &Next = Plan.Commits[Downloads];
   if (Next.AfterKernels > Kernels || Next.AfterCommits > Committed)
     return false;
+  Host.prepareFor(Next);
   Event Slot = downloadSlot(Downloads++);
   Dev.waitFor(Queue::Download, kernelsDone(Next.AfterKernels));
-  if (Transfer Wanted = Host.clip(Next); !Wanted.Area.empty()) {
-    Copy C = Wanted.copy(memoryOf(Slot));
-    Dev.download(C);
-    BytesDownloaded += C.Width * C.Count;
+  const auto [Direct, Rest] = split(Host.clip(Next), Plan.Via.Downloads);
+  if (!Direct.Area.empty()) {
+    IsOutputTouched = true;
+    send(Queue::Download, Direct.copy(Plan.Pinned[Next.Op]),
+         /*IsStaged=*/false);
   }
+  if (!Rest.Area.empty())
+    send(Queue::Download, Rest.copy(memoryOf(Slot)), /*IsStaged=*/true);
   Dev.record(Queue::Download, Slot);
   return true;
 }
@@ -100,9 +125,10 @@ bool Pipeline::commit() {
   Event Slot = downloadSlot(Committed);
   if (Committed == Downloads || !Dev.isDone(Slot))
     return false;
-  if (Transfer Wanted = Host.clip(Plan.Commits[Committed]);
-      !Wanted.Area.empty())
-    Host.unpack(Wanted, memoryOf(Slot));
+  const Transfer Staged =
+      split(Host.clip(Plan.Commits[Committed]), Plan.Via.Downloads).second;
+  if (!Staged.Area.empty())
+    Host.unpack(Staged, memoryOf(Slot));
   ++Committed;
   return true;
 }
@@ -128,21 +154,22 @@ void Pipeline::runTogether(std::span<Pipeline *const> All, bool InOrder) {
   for (unsigned Idle = 0;;) {
     Pipeline *Last = nullptr;
     size_t Running = 0;
-    bool Moved = false;
+    bool HasMoved = false;
     for (Pipeline *P : All) {
       if (P->isDone())
         continue;
       if (All.size() > 1)
         P->Dev.select();
       // Feeding the device comes before unpacking, which nothing waits for yet.
-      Moved |= P->startDownload() || P->startStep() ||
-               (!(InOrder && Running) && P->commit());
+      HasMoved |= P->startDownload() || P->startStep() ||
+                  (!(InOrder && Running) && P->commit()) ||
+                  P->Host.workAhead(P->Kernels > 0);
       Last = P;
       ++Running;
     }
     if (!Last)
       return;
-    if (Moved)
+    if (HasMoved)
       Idle = 0;
     else if (Running == 1)
       Last->waitForProgress(Idle++);

@@ -19,8 +19,17 @@ public:
 
   /// The part of a commit that is still wanted, which starts where \p T does.
   virtual Transfer clip(const Transfer &T) const { return T; }
-  /// A chance to work while the device does.
-  virtual void kernelStarted() {}
+  /// Called just before the download of \p T is started.
+  virtual void prepareFor(const Transfer &) {}
+  /// Does a little of any work that need not wait for the device. Returns false
+  /// if there is none. \p IsComputing says that a kernel has been started.
+  virtual bool workAhead(bool /*IsComputing*/) { return false; }
+};
+
+/// The bytes that have crossed the link, and those of them that the host has
+/// copied to or from a slot.
+struct Traffic {
+  uint64_t Uploaded = 0, Downloaded = 0, Staged = 0;
 };
 
 class Pipeline {
@@ -43,11 +52,16 @@ public:
   static void runTogether(std::span<Pipeline *const> All, bool InOrder);
 
   size_t committed() const { return Committed; }
-  uint64_t bytesUploaded() const { return BytesUploaded; }
-  uint64_t bytesDownloaded() const { return BytesDownloaded; }
+  /// Whether the device has been told to write the caller's memory itself.
+  bool hasDownloadedDirectly() const { return IsOutputTouched; }
+  const Traffic &traffic() const { return Moved; }
 
 private:
   bool isDone() const { return Committed == Plan.Commits.size(); }
+  /// The part of \p T that is direct, and the part that is staged.
+  std::pair<Transfer, Transfer> split(const Transfer &T,
+                                      MatrixSet Direct) const;
+  void send(Queue Q, const Copy &C, bool IsStaged);
   bool startDownload();
   bool startStep();
   void startUpload(const Transfer &T, size_t AfterKernels);
@@ -73,8 +87,8 @@ private:
   /// How many uploads the compute queue has been told to wait for.
   size_t UploadsAwaited = 0;
   size_t Committed = 0;
-  uint64_t BytesUploaded = 0;
-  uint64_t BytesDownloaded = 0;
+  bool IsOutputTouched = false;
+  Traffic Moved;
 };
 
 } // namespace accel

@@ -29,7 +29,10 @@ public:
   std::span<const Transfer> pack(const Transfer &T, std::byte *Slot) override;
   void unpack(const Transfer &T, const std::byte *Slot) override;
   Transfer clip(const Transfer &T) const override { return Host.clip(T); }
-  void kernelStarted() override { Host.kernelStarted(); }
+  void prepareFor(const Transfer &T) override { Host.prepareFor(T); }
+  bool workAhead(bool IsComputing) override {
+    return Host.workAhead(IsComputing);
+  }
 
   static constexpr char KernelQueue[] = "kernels";
 

@@ -2,53 +2,22 @@
 
 #include "Transfer/StagedResult.h"
 
-#include "Support/HostMemory.h"
-#include "Transfer/HostPasses.h"
-
 #include <numeric>
-#include <sys/mman.h>
 
 using namespace accel;
 
-/// The staging of all of this process's calls that are under way. The system
-/// counts a page only once it is touched, so its figure for free memory does
-/// not show what other threads are about to use.
-static std::atomic<int64_t> Promised;
-
-void StagedResult::Release::operator()(void *Memory) const {
-  std::free(Memory);
-  Promised -= Bytes;
-}
-
-static void *allocate(int64_t Bytes, int Ranks) {
-  constexpr int64_t HugePage = 2 << 20, WorthAsking = 32 << 20;
-  const int64_t Total = Promised += Bytes;
-  try {
-    if (Total >= WorthAsking && Total > spareHostBytes() / 10 * 9 / Ranks)
-      throw std::bad_alloc();
-    const bool IsHuge = Bytes >= WorthAsking;
-    void *Memory = IsHuge
-                       ? std::aligned_alloc(HugePage, alignTo(Bytes, HugePage))
-                       : std::malloc(Bytes);
-    if (!Memory)
-      throw std::bad_alloc();
-    if (IsHuge)
-      madvise(Memory, alignTo(Bytes, HugePage), MADV_HUGEPAGE);
-    return Memory;
-  } catch (const std::bad_alloc &) {
-    Promised -= Bytes;
-    throw;
-  }
-}
-
-StagedResult::StagedResult(const Call &Given, bool IsChecked, int Ranks)
-    : Solver(*familyOf(Given.Kind).solver()), Given(Given), Result(Given) {
+StagedResult::StagedResult(const Call &Given, const Route &Via, bool IsChecked,
+                           int Ranks, Workers &Threads)
+    : Solver(*familyOf(Given.Kind).solver()), Given(Given), Result(Given),
+      Threads(Threads) {
   Result.IsRowMajor = false;
   Result.Integer = Type::Int64;
   if (IsChecked)
     Solver.widenForCheck(Result);
   Solver.describe(Result);
   Result[OpInfo].Element = Type::Int32;
+  if (Via.Downloads[OpA])
+    Result.declare(OpDigest, {2, Given[OpA].Form.Columns}, Access::Write);
 
   // Operands that share their place on the device share it here too.
   auto IsStaged = [&](Operand X) {
@@ -63,9 +32,8 @@ StagedResult::StagedResult(const Call &Given, bool IsChecked, int Ranks)
                                                   sizeOf(Result[X].Element),
                                               64));
   std::exclusive_scan(Sizes.begin(), Sizes.end(), Offsets.begin(), int64_t(0));
-  const int64_t Bytes = Offsets.back() + Sizes.back();
-  Memory = {allocate(Bytes, Ranks), Release{Bytes}};
-  auto *Start = static_cast<std::byte *>(Memory.get());
+  std::byte *Start =
+      Memory.emplace(Offsets.back() + Sizes.back(), Ranks).data();
   for (Operand X : AllOperands) {
     if (!IsStaged(X))
       continue;
@@ -76,9 +44,14 @@ StagedResult::StagedResult(const Call &Given, bool IsChecked, int Ranks)
   }
   // BLAS's kernels have no info to commit.
   Result[OpInfo].setInteger(0, 0);
+
+  if (!Via.FactorsInPlace)
+    return;
+  InPlace.emplace(Given[OpA], Result[OpA].Data, Via.SurvivesFault, Threads);
+  Result[OpA] = Given[OpA];
 }
 
-MatrixRef StagedResult::gather(Operand Op, Workers &Threads) const {
+MatrixRef StagedResult::gather(Operand Op) const {
   if (!isConverted(Op))
     return Given[Op];
   MatrixRef Converted = Result[Op].as(Given[Op].Form);
@@ -86,27 +59,34 @@ MatrixRef StagedResult::gather(Operand Op, Workers &Threads) const {
   return Converted;
 }
 
-bool StagedResult::areInputsSafe(Workers &Threads) const {
+bool StagedResult::areInputsSafe() {
   const double Limit = Solver.safeMagnitude(Given.Element);
-  return std::ranges::all_of(AllOperands, [&](Operand Op) {
+  auto IsSafe = [&](Operand Op) {
     const MatrixRef &X = Given[Op], Input = X.as(Solver.inputOf(Given, Op));
     if (!X.IsRead || isInteger(X.Element))
       return true;
     if (Given.RefusesAnyNan && Input.Form != X.Form &&
         !std::isfinite(largestIn(X.stored(), Threads)))
       return false;
-    const double Largest = largestIn(Input.stored(), Threads);
+    const double Largest = InPlace && Op == OpA
+                               ? InPlace->largest()
+                               : largestIn(Input.stored(), Threads);
     return Largest == 0 || (Largest < Limit && Largest > 1 / Limit);
-  });
+  };
+  if (!AreInputsSafe)
+    AreInputsSafe = std::ranges::all_of(AllOperands, IsSafe);
+  return *AreInputsSafe;
 }
 
-void StagedResult::commit(Workers &Threads) const {
+void StagedResult::commit() {
+  if (InPlace)
+    InPlace->keepResult();
   for (Operand X : AllOperands) {
     MatrixRef To = Given[X];
     To.Form.Rows = std::min(To.Form.Rows, Result[X].Form.Rows);
     To.Form.Columns = std::min(To.Form.Columns, Result[X].Form.Columns);
     // LAPACKE has no address for info, nor has gels for tau.
-    if (To.IsWritten && To.Data)
+    if (To.IsWritten && To.Data && To.Data != Result[X].Data)
       copyMatrix(Result[X], To, Threads);
   }
 }

@@ -2,6 +2,7 @@
 //
 // A factorisation cannot be finished from half of its result. So the caller's
 // memory is not written until all of the result is here, and has been accepted.
+// The exception is the A of a plain factorisation, which has a Backup instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,7 +10,8 @@
 #define ACCEL_TRANSFER_STAGEDRESULT_H
 
 #include "Routines/Families.h"
-#include "Support/Workers.h"
+#include "Transfer/Backup.h"
+#include "Transfer/Staging.h"
 
 namespace accel {
 
@@ -17,16 +19,17 @@ class StagedResult {
 public:
   /// Finds the memory, or throws std::bad_alloc. \p Ranks on the node may want
   /// as much. \p IsChecked asks for all that the residual check needs.
-  StagedResult(const Call &Given, bool IsChecked, int Ranks);
+  StagedResult(const Call &Given, const Route &Via, bool IsChecked, int Ranks,
+               Workers &Threads);
 
   /// The input \p Op as a device takes it. If the caller's is row-major or has
   /// other integers, this converts it into the staging.
-  MatrixRef gather(Operand Op, Workers &Threads) const;
+  MatrixRef gather(Operand Op) const;
   /// Whether the inputs are finite, and within the family's safe magnitude.
-  bool areInputsSafe(Workers &Threads) const;
+  bool areInputsSafe();
 
   /// Writes the caller's memory. It cannot fail.
-  void commit(Workers &Threads) const;
+  void commit();
 
   const SolverFamily &Solver;
   const Call &Given;
@@ -39,12 +42,13 @@ private:
     return Given[Op].IsRowMajor || Given[Op].Element != Result[Op].Element;
   }
 
-  /// Frees the staging, and takes it off the process's total.
-  struct Release {
-    int64_t Bytes;
-    void operator()(void *Memory) const;
-  };
-  std::unique_ptr<void, Release> Memory{nullptr, Release{0}};
+  Workers &Threads;
+  std::optional<Staging> Memory;
+  std::optional<bool> AreInputsSafe;
+
+public:
+  /// Set if the A of Result is the caller's own. Its copy is in Memory.
+  std::optional<Backup> InPlace;
 };
 
 } // namespace accel

@@ -7,10 +7,15 @@ if(NOT ACCEL_CUDA_INCLUDE_DIR OR NOT ACCEL_SIMULATOR_BLAS)
   return()
 endif()
 
-add_library(sim-cuda SHARED Driver.cpp Machine.cpp)
+add_library(sim-cuda SHARED Driver.cpp HostMemory.cpp Machine.cpp Registration.cpp)
 target_include_directories(sim-cuda PUBLIC .. "${ACCEL_SOURCE_DIR}/lib")
 target_include_directories(sim-cuda SYSTEM PUBLIC "${ACCEL_CUDA_INCLUDE_DIR}")
 target_link_libraries(sim-cuda PRIVATE pthread)
+find_library(ACCEL_SIMULATOR_URING uring DOC "With it, registered memory is really pinned")
+if(ACCEL_SIMULATOR_URING)
+  target_link_libraries(sim-cuda PRIVATE "${ACCEL_SIMULATOR_URING}")
+  target_compile_definitions(sim-cuda PRIVATE ACCEL_HAVE_LIBURING)
+endif()
 set_target_properties(sim-cuda PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1
   CXX_VISIBILITY_PRESET default

@@ -61,23 +61,11 @@ static CUresult copy(Machine &M, const CUDA_MEMCPY2D &C, CUstream Handle) {
                                 Span(Up ? C.dstPitch : C.srcPitch));
   if (!Device)
     return M.reject("the device range is not within one allocation");
-  auto Host = uintptr_t(Up ? C.srcHost : C.dstHost);
-  if (const Allocation *A = M.find(Host, 1))
-    if (A->Kind == Memory::Device ||
-        !M.find(Host, Span(Up ? C.srcPitch : C.dstPitch)))
-      return M.reject("the host range is device memory, or only partly pinned");
-
-  const auto *From = Up ? static_cast<const std::byte *>(C.srcHost) : Device;
-  auto *To = Up ? Device : static_cast<std::byte *>(C.dstHost);
-  M.enqueue(Stream, Up ? Engine::Upload : Engine::Download,
-            Stream->Context->Time.Rates.copySeconds(
-                double(C.WidthInBytes * C.Height)),
-            [=] {
-              for (size_t Row = 0; Row < C.Height; ++Row)
-                std::memcpy(To + Row * C.dstPitch, From + Row * C.srcPitch,
-                            C.WidthInBytes);
-            });
-  return CUDA_SUCCESS;
+  void *Host = Up ? const_cast<void *>(C.srcHost) : C.dstHost;
+  return M.copy({static_cast<std::byte *>(Host), Device,
+                 Up ? C.srcPitch : C.dstPitch, Up ? C.dstPitch : C.srcPitch,
+                 C.WidthInBytes, C.Height, Up},
+                Stream);
 }
 
 static CUDA_MEMCPY2D linear(bool Up, CUdeviceptr Device, const void *Host,
@@ -163,6 +151,31 @@ static std::optional<long> attribute(CUdevice_attribute Which, CUdevice Device,
                : CU_COMPUTEMODE_DEFAULT;
   default:
     return std::nullopt;
+  }
+}
+
+/// A pointer that CUDA does not know has zero for every attribute.
+static CUresult describePointer(Machine &M, CUdeviceptr Address,
+                                CUpointer_attribute Which, void *Result) {
+  const Allocation *A = M.find(Address, 1);
+  const Registration *R = M.registrationOf(Address, 1);
+  const bool IsHost = R || (A && A->Kind == Memory::Pinned);
+  switch (Which) {
+  case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+    return give(static_cast<unsigned long long *>(Result), A ? A->Id : 0);
+  case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+    return give(static_cast<unsigned *>(Result),
+                IsHost ? CU_MEMORYTYPE_HOST : (A ? CU_MEMORYTYPE_DEVICE : 0));
+  case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+    return give(static_cast<bool *>(Result), A && A->Kind == Memory::Managed);
+  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    return give(static_cast<CUdeviceptr *>(Result),
+                R ? R->Begin : (A ? A->Address : 0));
+  case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    return give(static_cast<size_t *>(Result),
+                R ? R->Bytes : (A ? A->Bytes : 0));
+  default:
+    return M.reject("this attribute is not simulated");
   }
 }
 
@@ -254,6 +267,16 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice Device) {
   });
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice Device, unsigned *Flags,
+                                    int *IsActive) {
+  SIMULATE({
+    if (!M.contextOf(Device))
+      return badDevice(M);
+    *Flags = 0;
+    return give(IsActive, M.contextOf(Device)->Retained > 0);
+  });
+}
+
 CUresult cuDevicePrimaryCtxReset(CUdevice Device) {
   SIMULATE({
     if (!M.contextOf(Device))
@@ -334,12 +357,22 @@ CUresult cuMemFreeHost(void *Address) {
   });
 }
 
-CUresult cuMemHostRegister(void *Address, size_t Bytes, unsigned) {
-  SIMULATE({ return M.registerHost(uintptr_t(Address), Bytes); });
+CUresult cuMemHostRegister(void *Address, size_t Bytes, unsigned Flags) {
+  SIMULATE({ return M.registerHost(uintptr_t(Address), Bytes, Flags); });
 }
 
 CUresult cuMemHostUnregister(void *Address) {
-  SIMULATE({ return M.unregisterHost(uintptr_t(Address)); });
+  SIMULATE({
+    return M.current() ? M.unregisterHost(uintptr_t(Address)) : noContext(M);
+  });
+}
+
+CUresult cuMemHostGetFlags(unsigned *Flags, void *Address) {
+  SIMULATE({
+    const Allocation *A = M.find(uintptr_t(Address), 1);
+    return A && A->Kind == Memory::Pinned ? give(Flags, 0)
+                                          : CUDA_ERROR_INVALID_VALUE;
+  });
 }
 
 CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
@@ -347,10 +380,10 @@ CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
   SIMULATE({
     if (!M.current())
       return noContext(M);
-    if (Count != 1 || *Which != CU_POINTER_ATTRIBUTE_BUFFER_ID)
-      return M.reject("this attribute is not simulated");
-    const Allocation *A = M.find(Address, 1);
-    return give(static_cast<unsigned long long *>(*Results), A ? A->Id : 0);
+    for (unsigned I = 0; I < Count; ++I)
+      if (CUresult Error = describePointer(M, Address, Which[I], Results[I]))
+        return Error;
+    return CUDA_SUCCESS;
   });
 }
 

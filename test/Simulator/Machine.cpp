@@ -100,7 +100,10 @@ CUresult Machine::call(const char *Name,
   CurrentCall = Name;
   if (ShutDown)
     return reject("called during exit", CUDA_ERROR_DEINITIALIZED);
-  Failed |= ++Calls == FailAt;
+  if (++Calls == FailAt) {
+    fail();
+    return CUDA_ERROR_LAUNCH_FAILED;
+  }
   if (Failed)
     return CUDA_ERROR_LAUNCH_FAILED;
   if (!Initialized && std::strcmp(Name, "cuInit") != 0 &&
@@ -118,6 +121,17 @@ CUresult Machine::call(const char *Name,
   return Body();
 } catch (const std::bad_alloc &) {
   return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/// After a passing error, work that has been queued goes on.
+void Machine::fail() {
+  if (setting("FAIL_ONCE", 0))
+    return;
+  Failed = true;
+  for (CUstream_st &Stream : Streams)
+    for (const CUstream_st::Task &Pending : Stream.Pending)
+      if (Pending.Interrupt)
+        Pending.Interrupt();
 }
 
 bool Machine::isNamedBy(const char *Variable) const {
@@ -150,7 +164,12 @@ CUresult Machine::initialize() {
     return CUDA_ERROR_NO_DEVICE;
   if (Initialized.exchange(true))
     return CUDA_SUCCESS;
-  pthread_atfork(nullptr, nullptr, [] { get().Forked = true; });
+  auto InParent = [] {
+    const std::lock_guard Lock(get().Mutex);
+    for (auto &[Begin, Old] : get().Registered)
+      Old.IsLostToFork = Old.Pins;
+  };
+  pthread_atfork(nullptr, InParent, [] { get().Forked = true; });
   dependOnExitOrder();
   startThreads();
   return CUDA_SUCCESS;
@@ -163,6 +182,10 @@ void Machine::dependOnExitOrder() {
       return;
     std::lock_guard Lock(Self.Mutex);
     Self.ShutDown = true;
+    Self.CurrentCall = "exit";
+    if (Self.DownloadsInFlight && Self.Calls >= Self.FailAt && Self.FailAt &&
+        !Self.Failed)
+      Self.reject("a download to registered memory was left to run");
     Self.writeStatistics();
   });
 }
@@ -174,9 +197,13 @@ void Machine::writeStatistics() const {
         Out,
         "{\"calls\": %ld, \"rejected\": %ld, \"allocations\": %llu, "
         "\"peak_device_bytes\": %zu, \"peak_pinned_bytes\": %zu, "
-        "\"streams\": %zu, \"pages_moved\": %ld, \"nanoseconds\": %.0f}\n",
+        "\"streams\": %zu, \"pages_moved\": %ld, \"registrations\": %ld, "
+        "\"pinned_by_kernel\": %ld, \"still_registered\": %zu, "
+        "\"pageable_bytes\": %zu, "
+        "\"nanoseconds\": %.0f}\n",
         Calls, Rejected, Allocations, PeakDeviceBytes, PeakPinnedBytes,
-        Streams.size(), PagesMoved, Clock.now() * 1e9);
+        Streams.size(), PagesMoved, Registrations, PinnedByKernel,
+        Registered.size(), PageableBytes, Clock.now() * 1e9);
     std::fclose(Out);
   }
 }
@@ -203,6 +230,9 @@ void Machine::reset(CUcontext Context) {
   for (auto Next = Mapped.begin(); Next != Mapped.end();)
     if (auto This = Next++; This->second.Context == Context)
       release(This->first, This->second.Kind == Memory::Pinned);
+  for (auto Next = Registered.begin(); Next != Registered.end();)
+    if (auto This = Next++; This->second.Context == Context)
+      unregisterHost(This->first);
   ++Context->Epoch;
   Context->Default = nullptr;
 }
@@ -234,7 +264,8 @@ CUresult Machine::allocate(Memory Kind, size_t Bytes, void *Result) {
       Kind == Memory::Device ? mapPages(Bytes, PROT_NONE) : Contents;
   if (!Address)
     return munmap(Contents, Bytes), CUDA_ERROR_OUT_OF_MEMORY;
-  Mapped[uintptr_t(Address)] = {Kind, Bytes, Contents, Context, ++Allocations};
+  Mapped[uintptr_t(Address)] = {Kind,    uintptr_t(Address), Bytes, Contents,
+                                Context, ++Allocations};
   Used += Bytes;
   size_t &Peak = IsPinned ? PeakPinnedBytes : PeakDeviceBytes;
   Peak = std::max(Peak, Used);
@@ -268,28 +299,7 @@ std::byte *Machine::resolve(uintptr_t Address, size_t Bytes) const {
   const Allocation *A = find(Address, Bytes);
   if (!A || A->Kind == Memory::Pinned || A->Context != current())
     return nullptr;
-  return A->Contents +
-         (Address - std::prev(Mapped.upper_bound(Address))->first);
-}
-
-CUresult Machine::registerHost(uintptr_t Address, size_t Bytes) {
-  if (!current())
-    return reject("no context is current", CUDA_ERROR_INVALID_CONTEXT);
-  if (Bytes == 0 || find(Address, 1))
-    return reject("the range is empty, or is CUDA's own memory");
-  auto Next = Registered.lower_bound(Address + Bytes);
-  if (Next != Registered.begin() && std::prev(Next)->second > Address)
-    return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-  Registered[Address] = Address + Bytes;
-  return CUDA_SUCCESS;
-}
-
-CUresult Machine::unregisterHost(uintptr_t Address) {
-  completeAll();
-  return Registered.erase(Address)
-             ? CUDA_SUCCESS
-             : reject("not the start of a registered range",
-                      CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+  return A->Contents + (Address - A->Address);
 }
 
 bool Machine::isHostMemory(uintptr_t Address) const {

@@ -9,6 +9,7 @@
 #define ACCEL_SIMULATOR_MACHINE_H
 
 #include "Simulator/Clock.h"
+#include "Simulator/Registration.h"
 
 #include <atomic>
 #include <cuda.h>
@@ -50,6 +51,8 @@ struct CUstream_st {
   struct Task {
     std::function<void()> Run;
     CUevent_st After;
+    /// For a download: what it leaves if the card fails in the middle of it.
+    std::function<void()> Interrupt{};
   };
 
   CUcontext Context;
@@ -84,6 +87,7 @@ enum class Memory : uint8_t { Device, Pinned, Managed };
 
 struct Allocation {
   Memory Kind;
+  uintptr_t Address;
   size_t Bytes;
   /// Where the contents are. A device address itself is mapped without access.
   std::byte *Contents;
@@ -119,8 +123,12 @@ public:
 
   CUresult allocate(Memory Kind, size_t Bytes, void *Result);
   CUresult release(uintptr_t Address, bool IsHost);
-  CUresult registerHost(uintptr_t Address, size_t Bytes);
+  CUresult registerHost(uintptr_t Address, size_t Bytes, unsigned Flags);
   CUresult unregisterHost(uintptr_t Address);
+  /// The first registration that has any of the range, or null.
+  Registration *registrationOf(uintptr_t Address, size_t Bytes);
+  /// Adds a copy to \p Stream, if its host's end obeys the rules.
+  CUresult copy(const HostCopy &C, CUstream Stream);
   /// The allocation that holds all of the range, or null.
   const Allocation *find(uintptr_t Address, size_t Bytes) const;
   /// Where the device finds the range, or null if it may not touch it.
@@ -154,6 +162,7 @@ public:
 private:
   Machine();
   void step(CUstream Stream);
+  void fail();
   void writeStatistics() const;
 
   std::mutex Mutex;
@@ -172,8 +181,10 @@ private:
   std::mt19937 Random;
   std::vector<CUctx_st> Contexts;
   std::map<uintptr_t, Allocation> Mapped;
-  /// From the start of each registered range to its end.
-  std::map<uintptr_t, uintptr_t> Registered;
+  /// By their first address.
+  std::map<uintptr_t, Registration> Registered;
+  long Registrations = 0, PinnedByKernel = 0, DownloadsInFlight = 0;
+  size_t PageableBytes = 0;
   std::map<uintptr_t, int> PageNodes;
   long PagesMoved = 0;
   std::deque<CUstream_st> Streams;

@@ -19,7 +19,7 @@ inline Profile simulatedProfile(double PackRate = INFINITY,
                                 CardRates Card = H100) {
   return {Card.SingleFlops, Card.DoubleFlops,   Card.LinkRate,
           Card.CopyLatency, Card.LaunchLatency, PackRate,
-          1.5 * PackRate,   Card.MemoryRate};
+          1.5 * PackRate,   Card.MemoryRate,    Card.Duplex};
 }
 
 /// The plan for \p Op in an arena of at most \p Memory, which is empty if there
@@ -52,6 +52,7 @@ public:
 
   Pipeline pipelineFor(const DevicePlan &Plan) {
     static std::byte Nowhere;
+    AddsProduct = Plan.Via.AddsProduct;
     return {*this, *this, Plan, &Nowhere, 0};
   }
 
@@ -61,10 +62,10 @@ private:
         Card.book(Engine(Q), Seconds, std::max(ReadyAt[Q], Clock.now()));
   }
   void upload(const Copy &C) override {
-    book(Queue::Upload, Card.Rates.copySeconds(double(C.Width * C.Count)));
+    book(Queue::Upload, Card.Rates.copySeconds(C.Width, C.Count));
   }
   void download(const Copy &C) override {
-    book(Queue::Download, Card.Rates.copySeconds(double(C.Width * C.Count)));
+    book(Queue::Download, Card.Rates.copySeconds(C.Width, C.Count));
   }
   void run(const Kernel &K) override {
     double Elements = 0;
@@ -82,24 +83,27 @@ private:
   bool isDone(Event E) override { return Clock.poll(Events[E]); }
   void finish(Event E) override { Clock.advanceTo(Events[E]); }
 
-  void charge(const Transfer &T, bool Copies, bool Hashes) {
-    Clock.advanceTo(Clock.now() +
-                    double(T.Area.area() * sizeOf(T.Element)) / PackRate *
-                        ((Copies ? 1 : 0) + (Hashes ? 1 / 1.5 : 0)));
+  void charge(const Transfer &T, double Copies, bool Hashes) {
+    Clock.advanceTo(Clock.now() + double(T.Area.area() * sizeOf(T.Element)) /
+                                      PackRate *
+                                      (Copies + (Hashes ? 1 / 1.5 : 0)));
   }
   std::span<const Transfer> pack(const Transfer &T, std::byte *) override {
     Fate Its = Fates[T.Op];
-    charge(T, Its <= Missed, Its == Hit || (Its == Missed && T.Op != OpC));
+    charge(T, Its <= Missed ? 1 : 0,
+           Its == Hit || (Its == Missed && T.Op != OpC));
     return {&T, Its <= Missed ? 1U : 0U};
   }
   void unpack(const Transfer &T, const std::byte *) override {
-    charge(T, true, Fates[OpC] == Missed || Fates[OpC] == Hit);
+    charge(T, AddsProduct ? 1 / Profile::AddingShare : 1,
+           Fates[OpC] == Missed || Fates[OpC] == Hit);
   }
 
   HostClock &Clock;
   Timeline Card;
   double PackRate;
   PerMatrix<Fate> Fates;
+  bool AddsProduct = false;
   std::map<Queue, double> ReadyAt;
   std::map<Event, double> Events;
 };

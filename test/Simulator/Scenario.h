@@ -126,6 +126,47 @@ struct IdleDevice : Device {
   std::vector<double> takeStamps() override { return {}; }
 };
 
+/// Takes \p Posed through the runtime, with \p Host as the host's routine.
+inline FallbackReason dispatch(Runtime &Process, const Call &Posed,
+                               const std::function<void()> &Host) {
+  // Fortran's arguments. Every pivot is row 1, and every workspace is ample.
+  static std::vector<int64_t> Pivots(1 << 16, 1);
+  std::array<std::array<uint64_t, 2>, RoleCount> Values{};
+  std::array<uint64_t, MaxWords> Words{};
+  size_t Count = 0;
+  for (Arg Role : signature(Posed.Kind)) {
+    if ((Role == Arg::RWork || Role == Arg::LRWork) &&
+        !isComplex(Posed.Element))
+      continue;
+    uint64_t &Value = Values[size_t(Role)][0];
+    const void *Address = &Value;
+    if (isWorkspace(Role))
+      Value = INT64_MAX;
+    else if (Role < Arg::Alpha)
+      withField(Posed, Role, [&](auto Field) {
+        Value = isFlag(Role) ? lettersOf(Role)[size_t(Field)] : uint64_t(Field);
+      });
+    else if (isScalar(Role))
+      storeScalar(Posed.Element, &Value,
+                  Role == Arg::Alpha ? Posed.Alpha : Posed.Beta);
+    else if (Role <= Arg::Pivots)
+      Address = Role == Arg::Pivots ? static_cast<const void *>(Pivots.data())
+                                    : Posed[operandOf(Role)].Data;
+    Words[Count++] = std::bit_cast<uint64_t>(Address);
+  }
+  abi::Frame Frame{};
+  std::copy_n(Words.begin(), abi::IntegerRegisters, Frame.Integers);
+  Frame.Stack = &Words[abi::IntegerRegisters];
+
+  IncomingCall In{
+      {{RoutineIndex(Posed.routine()), 0}, Frame}, nullptr, 64, nullptr, Frame};
+  Dispatch Life(Process, In);
+  if (Life.begin())
+    Host();
+  Life.end(0);
+  return Life.outcome();
+}
+
 class Process : Runtime {
 public:
   /// What really happens, beyond the pipeline.
@@ -215,43 +256,8 @@ inline double Process::call(bool ChangesArrays) {
   Current = this;
   if (ChangesArrays)
     Memory.change();
-  // Fortran's arguments. Every pivot is row 1, and every workspace is ample.
-  static const std::vector<int64_t> Pivots(1 << 16, 1);
-  std::array<std::array<uint64_t, 2>, RoleCount> Values{};
-  std::array<uint64_t, MaxWords> Words{};
-  size_t Count = 0;
-  for (Arg Role : signature(Posed.Kind)) {
-    if ((Role == Arg::RWork || Role == Arg::LRWork) &&
-        !isComplex(Posed.Element))
-      continue;
-    uint64_t &Value = Values[size_t(Role)][0];
-    const void *Address = &Value;
-    if (isWorkspace(Role))
-      Value = INT64_MAX;
-    else if (Role < Arg::Alpha)
-      withField(Posed, Role, [&](auto Field) {
-        Value = isFlag(Role) ? lettersOf(Role)[size_t(Field)] : uint64_t(Field);
-      });
-    else if (isScalar(Role))
-      storeScalar(Posed.Element, &Value,
-                  Role == Arg::Alpha ? Posed.Alpha : Posed.Beta);
-    else if (Role <= Arg::Pivots)
-      Address = Role == Arg::Pivots ? static_cast<const void *>(Pivots.data())
-                                    : Posed[operandOf(Role)].Data;
-    Words[Count++] = std::bit_cast<uint64_t>(Address);
-  }
-  abi::Frame Frame{};
-  std::copy_n(Words.begin(), abi::IntegerRegisters, Frame.Integers);
-  Frame.Stack = &Words[abi::IntegerRegisters];
-
   const double Start = Seconds;
-  IncomingCall In{
-      {{RoutineIndex(Posed.routine()), 0}, Frame}, nullptr, 64, nullptr, Frame};
-  Dispatch Life(*this, In);
-  if (Life.begin())
-    Seconds += On.hostSeconds(Posed);
-  Life.end(0);
-  Why = Life.outcome();
+  Why = dispatch(*this, Posed, [&] { Seconds += On.hostSeconds(Posed); });
   return Seconds - Start;
 }
 
@@ -280,6 +286,7 @@ inline FallbackReason Process::run(Job &Work, bool) {
                    .plan(P.C, {Devices[P.Index].Rates,
                                Devices[P.Index].memory(), P.Where})
                    .value();
+    P.Plan.follow(P.Where.Via, P.C);
   }
   for (Operand X : AllMatrices)
     KeptOn[X] |= Kept[X] ? Used : 0;
@@ -289,7 +296,8 @@ inline FallbackReason Process::run(Job &Work, bool) {
       PerCall +
       (IsSolver ? solverSecondsOnDevice(
                       Posed, {simulatedProfile(On.PackRate, On.shareOfCard())},
-                      Kept.any(), Fates[OpA] == Replay::Hit)
+                      Kept.any(), Fates[OpA] == Replay::Hit,
+                      Work.Parts.front().Where.Via)
                 : replay(Work, On.shareOfCard(), On.PackRate, Fates));
   Seconds += Work.Seconds;
   return std::nullopt;

@@ -125,7 +125,8 @@ TEST(DeviceContext, AFactorThatCannotBeCachedIsNotSaidToBeKept) {
   Migrator Pages(About, false);
   MemoryPool Pool{INT32_MAX, false};
   DeviceContext Context(std::make_unique<Full>(), Pool, About.Rates);
-  const StagedResult Staged(C, false, 1);
+  Workers Threads(processAffinity(), 1);
+  const StagedResult Staged(C, {}, false, 1, Threads);
   Subproblem P{0, C, MatrixSet().set(OpA)};
   EXPECT_EQ(Context.prepare(P, &Staged, Pages, true), DeviceContext::Ready);
   EXPECT_TRUE(P.Keeps.none());

@@ -240,11 +240,6 @@ static void measureStartUp(int64_t) {
 static void measureRegistration(int64_t Order) {
   Bench B(Order);
   const CudaDriver Cu;
-  const struct {
-    const Library &Lib;
-    ACCEL_IMPORT(cuMemHostRegister)
-    ACCEL_IMPORT(cuMemHostUnregister)
-  } Host{Cu.Lib};
   constexpr int64_t HugePage = 2 << 20;
   const size_t Bytes =
       alignTo(std::max<int64_t>(8 * Order * Order, Bench::SlotBytes), HugePage);
@@ -272,13 +267,13 @@ static void measureRegistration(int64_t Order) {
       Huge = (HugeBytes() - Before) / double(Bytes);
 
       double Start = now();
-      Cu.check(Host.cuMemHostRegister(Memory, Bytes, 0), "cuMemHostRegister");
+      ACCEL_CU(cuMemHostRegister, Memory, Bytes, 0);
       Register = std::min(Register, now() - Start);
       Copy C = B.linear(0, Bench::SlotBytes);
       C.Host = Memory;
       Up = std::min(Up, B.time({Queue::Upload}, [&] { B.Dev.upload(C); }));
       Start = now();
-      Cu.check(Host.cuMemHostUnregister(Memory), "cuMemHostUnregister");
+      ACCEL_CU(cuMemHostUnregister, Memory);
       Unregister = std::min(Unregister, now() - Start);
       munmap(Mapped, Bytes + HugePage);
     }

@@ -9,6 +9,7 @@
 #include "Device/Cuda/Driver.h"
 
 #include <atomic>
+#include <cstdlib>
 
 using namespace accel;
 
@@ -79,7 +80,38 @@ static Profile estimateRates(const CudaDriver &Cu, CUdevice Gpu,
                    : Capability >= 90             ? 55e9
                    : Capability >= 80             ? 25e9
                                                   : 12e9;
+  // An A100's uploads fall to half their rate while it downloads.
+  Rates.Duplex = Capability >= 90 ? 2 : 1.5;
   return Rates;
+}
+
+/// It runs on the integer tensor cores. The shares are those that have been
+/// published for a GH200, a B200 and an RTX 5080, at order 8,192.
+double accel::emulatedFlops(int Capability, const Profile &Rates) {
+  if (Capability == 80 || Capability == 90)
+    return 0.56 * Rates.SingleFlops;
+  if (Capability == 100)
+    return 1.4 * Rates.SingleFlops;
+  const bool IsConsumers =
+      Capability / 10 == 8 || Capability == 110 || Capability / 10 == 12;
+  return IsConsumers ? 0.22 * Rates.SingleFlops : 0;
+}
+
+bool accel::isEmulationAsked() {
+  const char *Value = getenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
+  return Value && std::string_view(Value) == "1";
+}
+
+/// Emulation came with CUDA 13.0 update 2. Its workspace is 2 to 5 GB for large
+/// products.
+static void allowForEmulation(const CudaDriver &Cu, CUdevice Gpu,
+                              DeviceInfo &About) {
+  constexpr size_t WorkspaceBytes = 5'000'000'000;
+  if (!isEmulationAsked() || Cu.version() < 13000)
+    return;
+  About.Rates.EmulatedFlops = emulatedFlops(Cu.capability(Gpu), About.Rates);
+  if (About.Rates.EmulatedFlops > 0)
+    About.LibraryBytes = std::min(WorkspaceBytes, About.TotalMemory / 3);
 }
 
 static int nodeOf(const CudaDriver &Cu, CUdevice Gpu) {
@@ -111,7 +143,17 @@ static DeviceInfo describeDevice(const CudaDriver &Cu, int Index) {
   if (About.IsCoherent)
     About.Node = nodeOf(Cu, Gpu);
   About.Rates = estimateRates(Cu, Gpu, About.IsCoherent);
+  allowForEmulation(Cu, Gpu, About);
   return About;
+}
+
+static bool isStarted(const CudaDriver &Cu, int Index) {
+  CUdevice Gpu = 0;
+  unsigned Flags = 0;
+  int IsActive = 0;
+  ACCEL_CU(cuDeviceGet, &Gpu, Index);
+  ACCEL_CU(cuDevicePrimaryCtxGetState, Gpu, &Flags, &IsActive);
+  return IsActive;
 }
 
 std::vector<DeviceInfo> cuda::list(bool) {
@@ -122,7 +164,12 @@ std::vector<DeviceInfo> cuda::list(bool) {
     Cu.check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
   std::vector<DeviceInfo> Found;
   Found.reserve(Count);
-  for (int Index = 0; Index < Count; ++Index)
+  bool IsShared = false;
+  for (int Index = 0; Index < Count; ++Index) {
     Found.push_back(describeDevice(Cu, Index));
+    IsShared |= isStarted(Cu, Index);
+  }
+  for (DeviceInfo &Each : Found)
+    Each.IsDriverShared = IsShared;
   return Found;
 }

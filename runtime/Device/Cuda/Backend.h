@@ -9,6 +9,7 @@ namespace accel::cuda {
 
 std::vector<DeviceInfo> list(bool IsChosen);
 std::unique_ptr<Device> open(const DeviceInfo &About);
+std::unique_ptr<Registrar> openRegistrar(const DeviceInfo &About);
 std::string loadCusolver(const DeviceInfo &About);
 void examineDriver();
 void examineDevice(const DeviceInfo &About, int Sharers);
@@ -42,6 +43,7 @@ inline constexpr Backend Row{
 #ifdef ACCEL_HAVE_CUDA
     .List = list,
     .Open = open,
+    .OpenRegistrar = openRegistrar,
 #ifdef ACCEL_HAVE_CUSOLVER
     .LoadSolver = loadCusolver,
 #endif

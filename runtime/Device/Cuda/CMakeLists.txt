@@ -10,7 +10,7 @@ if(ACCEL_RECORD_PATHS)
   cmake_path(GET ACCEL_CUDA_INCLUDE_DIR PARENT_PATH cuda_root)
 endif()
 target_sources(accel-rt-device PRIVATE
-  Attributes.cpp Cublas.cpp Device.cpp Doctor.cpp Driver.cpp Toolkit.cpp)
+  Attributes.cpp Cublas.cpp Device.cpp Doctor.cpp Driver.cpp Registrar.cpp Toolkit.cpp)
 target_include_directories(accel-rt-device SYSTEM PRIVATE "${ACCEL_CUDA_INCLUDE_DIR}")
 target_compile_definitions(accel-rt-device
   PUBLIC ACCEL_HAVE_CUDA PRIVATE "ACCEL_CUDA_ROOT=\"${cuda_root}\"")

@@ -2,7 +2,7 @@
 //
 // The program may use CUDA itself, so this shares the primary context, leaves
 // its flags alone, and is current only during a call. Its streams ignore the
-// default stream. The program's memory is never registered with CUDA.
+// default stream.
 //
 // Nothing is released at exit or after a fault, when CUDA must not be called.
 //
@@ -20,10 +20,10 @@ namespace {
 
 class CudaDevice final : public Device {
 public:
-  explicit CudaDevice(int Index);
+  explicit CudaDevice(const DeviceInfo &About);
 
   void enter() override;
-  void leave() noexcept override;
+  void leave() noexcept override { Cu.leave(CaptureMode); }
   void select() override { ACCEL_CU(cuCtxSetCurrent, Context); }
   size_t availableMemory() override;
   bool resizeArena(size_t Bytes) override;
@@ -32,6 +32,7 @@ public:
   void release(Buffer Old) override { ACCEL_CU(cuMemFree, CUdeviceptr(Old)); }
   void move(Buffer To, size_t Offset, Buffer From, size_t Bytes) override;
   void drain() override;
+  void quiesce() noexcept override;
   void stamp(Queue Q) override;
   std::vector<double> takeStamps() override;
   void upload(const Copy &C) override { copy(Queue::Upload, C); }
@@ -60,13 +61,15 @@ public:
 
 private:
   void start();
-  void makeCurrent();
-  unsigned long long sentinelId() const;
+  void makeCurrent() { CaptureMode = Cu.enter(Context); }
   CUstream stream(Queue Q) const { return Streams[size_t(Q)]; }
   CUevent event(Event E);
-  void copy(Queue Q, const Copy &C);
+  void copy(Queue Q, const Copy &C) {
+    Cu.copy(C, Q == Queue::Upload, addressOf(C.In, Arena), stream(Q));
+  }
 
   const CudaDriver Cu;
+  const size_t LibraryBytes;
   CUdevice Gpu = 0;
   CUcontext Context = nullptr;
   /// The caller's, while the context is current.
@@ -80,15 +83,14 @@ private:
   CUdeviceptr Arena = 0;
   size_t ArenaBytes = 0;
   void *Pinned = nullptr;
-  /// An allocation whose identity shows that the context is still the same.
-  CUdeviceptr Sentinel = 0;
-  unsigned long long SentinelId = 0;
+  std::optional<Sentinel> Intact;
 };
 
 } // namespace
 
-CudaDevice::CudaDevice(int Index) {
-  ACCEL_CU(cuDeviceGet, &Gpu, Index);
+CudaDevice::CudaDevice(const DeviceInfo &About)
+    : LibraryBytes(About.LibraryBytes) {
+  ACCEL_CU(cuDeviceGet, &Gpu, About.Index);
   CUresult Result = Cu.cuDevicePrimaryCtxRetain(&Context, Gpu);
   // Drivers differ in how they refuse a process that the compute mode bars.
   if ((Result == CUDA_ERROR_UNKNOWN || Result == CUDA_ERROR_INVALID_DEVICE) &&
@@ -116,8 +118,7 @@ void CudaDevice::start() {
   for (CUstream &Stream : Streams)
     ACCEL_CU(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
   Blas.emplace(Cu.cublasFor(Gpu).Lib, stream(Queue::Compute));
-  ACCEL_CU(cuMemAlloc, &Sentinel, 1);
-  SentinelId = sentinelId();
+  Intact.emplace(Cu, 1);
 }
 
 void CudaDevice::run(const Kernel &K) {
@@ -140,46 +141,20 @@ void CudaDevice::run(const Kernel &K) {
            stream(Queue::Compute));
 }
 
-unsigned long long CudaDevice::sentinelId() const {
-  CUpointer_attribute Which = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-  unsigned long long Id = 0;
-  void *Result = &Id;
-  ACCEL_CU(cuPointerGetAttributes, 1, &Which, &Result, Sentinel);
-  return Id;
-}
-
-void CudaDevice::makeCurrent() {
-  ACCEL_CU(cuCtxPushCurrent, Context);
-  // If the program is capturing a graph, on any thread, an allocation or a
-  // query in the default mode would fail and spoil the capture.
-  CaptureMode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  Cu.cuThreadExchangeStreamCaptureMode(&CaptureMode);
-}
-
 void CudaDevice::enter() {
   makeCurrent();
   try {
-    // A reset frees the pinned memory and the streams, whoever has retained the
-    // context. Buffer identities are never reused within a process.
-    if (sentinelId() != SentinelId)
-      throw DeviceError{Reason::Fault, "the program reset the device",
-                        "call cudaDeviceReset only after the last BLAS call"};
+    Intact->check();
   } catch (...) {
     leave();
     throw;
   }
 }
 
-void CudaDevice::leave() noexcept {
-  Cu.cuThreadExchangeStreamCaptureMode(&CaptureMode);
-  CUcontext Popped = nullptr;
-  Cu.cuCtxPopCurrent(&Popped);
-}
-
 size_t CudaDevice::availableMemory() {
   size_t Free = 0, Total = 0;
   ACCEL_CU(cuMemGetInfo, &Free, &Total);
-  return ArenaBytes + Free;
+  return ArenaBytes + Free - std::min(Free, LibraryBytes);
 }
 
 std::optional<Buffer> CudaDevice::allocate(size_t Bytes) {
@@ -214,6 +189,12 @@ void CudaDevice::drain() {
   StampsUsed = 0;
 }
 
+void CudaDevice::quiesce() noexcept {
+  Cu.cuCtxSetCurrent(Context);
+  for (CUstream Stream : Streams)
+    Cu.cuStreamSynchronize(Stream);
+}
+
 void CudaDevice::stamp(Queue Q) {
   if (StampsUsed == Stamps.size())
     Stamps.emplace_back();
@@ -245,32 +226,6 @@ std::byte *CudaDevice::resizePinned(size_t Bytes) {
   return static_cast<std::byte *>(Pinned);
 }
 
-void CudaDevice::copy(Queue Q, const Copy &C) {
-  bool Up = Q == Queue::Upload;
-  CUdeviceptr Address = addressOf(C.In, Arena) + C.Offset;
-  if (C.Count == 1) {
-    if (Up)
-      ACCEL_CU(cuMemcpyHtoDAsync, Address, C.Host, C.Width, stream(Q));
-    else
-      ACCEL_CU(cuMemcpyDtoHAsync, C.Host, Address, C.Width, stream(Q));
-    return;
-  }
-
-  CUDA_MEMCPY2D Request{};
-  Request.srcMemoryType = Up ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-  Request.dstMemoryType = Up ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
-  if (Up)
-    Request.srcHost = C.Host;
-  else
-    Request.dstHost = C.Host;
-  (Up ? Request.dstDevice : Request.srcDevice) = Address;
-  Request.srcPitch = Up ? C.HostPitch : C.DevicePitch;
-  Request.dstPitch = Up ? C.DevicePitch : C.HostPitch;
-  Request.WidthInBytes = C.Width;
-  Request.Height = C.Count;
-  ACCEL_CU(cuMemcpy2DAsync, &Request, stream(Q));
-}
-
 CUevent CudaDevice::event(Event E) {
   if (size_t(E) >= Events.size())
     Events.resize(size_t(E) + 1);
@@ -288,5 +243,5 @@ bool CudaDevice::isDone(Event E) {
 }
 
 std::unique_ptr<Device> cuda::open(const DeviceInfo &About) {
-  return std::make_unique<CudaDevice>(About.Index);
+  return std::make_unique<CudaDevice>(About);
 }

@@ -45,6 +45,31 @@ static void examineSharing(const CudaDriver &Cu, CUdevice Gpu, int Index,
                    "-d on each node before the ranks start");
 }
 
+static void examineEmulation(const DeviceInfo &About, int Capability,
+                             const CublasRelease &Blas) {
+  constexpr double WorthMentioning = 1.5;
+  const double Gain =
+      emulatedFlops(Capability, About.Rates) / About.Rates.DoubleFlops;
+  // CUDA 13.0 update 2 has cuBLAS 13.1.
+  const bool HasIt = std::pair(Blas.Major, Blas.Minor) >= std::pair(13, 1);
+  if (About.LibraryBytes && HasIt)
+    return finding::ok(
+        "FP64 emulation",
+        format("it is on, and %zu MiB of device %d are left for its workspace",
+               About.LibraryBytes >> 20, About.Index));
+  if (Gain < WorthMentioning)
+    return;
+  finding::advise(
+      "FP64 emulation",
+      format("large double-precision GEMMs may be about %.0f times as fast on "
+             "device %d if cuBLAS emulates them, which does not treat "
+             "infinities, NaNs and signed zeros as IEEE 754 does",
+             Gain, About.Index),
+      std::string(HasIt ? "" : "with CUDA 13.0 update 2 or later, ") +
+          "set CUBLAS_EMULATE_DOUBLE_PRECISION=1 if the program can do "
+          "without those");
+}
+
 void cuda::examineDevice(const DeviceInfo &About, int Sharers) {
   CudaDriver Cu;
   CUdevice Gpu = 0;
@@ -58,4 +83,5 @@ void cuda::examineDevice(const DeviceInfo &About, int Sharers) {
                      "capability %d.%d (%s)",
                      Major, Minor, About.Index, Capability / 10,
                      Capability % 10, Lib.path().c_str()));
+  examineEmulation(About, Capability, Cu.cublasFor(Gpu));
 }

@@ -96,11 +96,76 @@ void CudaDriver::check(CUresult Result, const char *What) const {
     throw DeviceError{Reason::NoMemory, format("%s ran out of memory", What),
                       "run fewer processes on the GPU"};
   default:
-    const char *Name = nullptr;
-    cuGetErrorName(Result, &Name);
     throw DeviceError{Reason::Fault,
-                      format("%s failed with %s (%d)", What,
-                             Name ? Name : "an error", int(Result)),
+                      format("%s failed with %s", What, nameOf(Result).c_str()),
                       "check the card and its driver with nvidia-smi"};
   }
+}
+
+std::string CudaDriver::nameOf(CUresult Result) const {
+  const char *Name = nullptr;
+  cuGetErrorName(Result, &Name);
+  return format("%s (%d)", Name ? Name : "an error", int(Result));
+}
+
+CUstreamCaptureMode CudaDriver::enter(CUcontext Context) const {
+  check(cuCtxPushCurrent(Context), "cuCtxPushCurrent");
+  // If the program is capturing a graph, on any thread, an allocation or a
+  // query in the default mode would fail and spoil the capture.
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  cuThreadExchangeStreamCaptureMode(&Mode);
+  return Mode;
+}
+
+void CudaDriver::leave(CUstreamCaptureMode Callers) const noexcept {
+  cuThreadExchangeStreamCaptureMode(&Callers);
+  CUcontext Popped = nullptr;
+  cuCtxPopCurrent(&Popped);
+}
+
+void CudaDriver::copy(const Copy &C, bool IsUp, CUdeviceptr Device,
+                      CUstream Stream) const {
+  const CudaDriver &Cu = *this;
+  const CUdeviceptr Address = Device + C.Offset;
+  if (C.Count == 1) {
+    if (IsUp)
+      ACCEL_CU(cuMemcpyHtoDAsync, Address, C.Host, C.Width, Stream);
+    else
+      ACCEL_CU(cuMemcpyDtoHAsync, C.Host, Address, C.Width, Stream);
+    return;
+  }
+
+  CUDA_MEMCPY2D Request{};
+  Request.srcMemoryType = IsUp ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  Request.dstMemoryType = IsUp ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  if (IsUp)
+    Request.srcHost = C.Host;
+  else
+    Request.dstHost = C.Host;
+  (IsUp ? Request.dstDevice : Request.srcDevice) = Address;
+  Request.srcPitch = IsUp ? C.HostPitch : C.DevicePitch;
+  Request.dstPitch = IsUp ? C.DevicePitch : C.HostPitch;
+  Request.WidthInBytes = C.Width;
+  Request.Height = C.Count;
+  ACCEL_CU(cuMemcpy2DAsync, &Request, Stream);
+}
+
+Sentinel::Sentinel(const CudaDriver &Cu, size_t Bytes) : Cu(Cu) {
+  ACCEL_CU(cuMemAlloc, &Address, Bytes);
+  Identity = identity();
+}
+
+/// Identities are never reused within a process.
+unsigned long long Sentinel::identity() const {
+  CUpointer_attribute Which = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  unsigned long long Id = 0;
+  void *Result = &Id;
+  ACCEL_CU(cuPointerGetAttributes, 1, &Which, &Result, Address);
+  return Id;
+}
+
+void Sentinel::check() const {
+  if (identity() != Identity)
+    throw DeviceError{Reason::Fault, "the program reset the device",
+                      "call cudaDeviceReset only after the last BLAS call"};
 }

@@ -18,6 +18,17 @@ struct CudaDriver {
   /// Throws a DeviceError that explains \p Result, unless it is success.
   void check(CUresult Result, const char *What) const;
 
+  /// The name and number of an error.
+  std::string nameOf(CUresult Result) const;
+
+  /// Makes \p Context current for the calling thread, until leave. The mode
+  /// that this returns is to be given to that.
+  CUstreamCaptureMode enter(CUcontext Context) const;
+  void leave(CUstreamCaptureMode Callers) const noexcept;
+  /// Adds a copy between the host and \p Device, the address of its buffer.
+  void copy(const Copy &C, bool IsUp, CUdeviceptr Device,
+            CUstream Stream) const;
+
   /// 13000 is CUDA 13.0.
   int version() const;
   int attribute(CUdevice Gpu, CUdevice_attribute Which) const;
@@ -39,6 +50,8 @@ struct CudaDriver {
   ACCEL_IMPORT(cuDeviceTotalMem)
   ACCEL_IMPORT(cuDevicePrimaryCtxRetain)
   ACCEL_IMPORT(cuDevicePrimaryCtxRelease)
+  ACCEL_IMPORT(cuDevicePrimaryCtxGetState)
+  ACCEL_IMPORT(cuCtxGetCurrent)
   ACCEL_IMPORT(cuCtxPushCurrent)
   ACCEL_IMPORT(cuCtxPopCurrent)
   ACCEL_IMPORT(cuCtxSetCurrent)
@@ -48,6 +61,9 @@ struct CudaDriver {
   ACCEL_IMPORT(cuMemFree)
   ACCEL_IMPORT(cuMemHostAlloc)
   ACCEL_IMPORT(cuMemFreeHost)
+  ACCEL_IMPORT(cuMemHostRegister)
+  ACCEL_IMPORT(cuMemHostUnregister)
+  ACCEL_IMPORT(cuMemHostGetFlags)
   ACCEL_IMPORT(cuPointerGetAttributes)
   ACCEL_IMPORT(cuMemcpyHtoDAsync)
   ACCEL_IMPORT(cuMemcpyDtoHAsync)
@@ -65,6 +81,29 @@ struct CudaDriver {
   /// 12.8. The first has the same signature.
   decltype(&cuEventElapsedTime) ElapsedTime =
       Lib.get<decltype(ElapsedTime)>("cuEventElapsedTime");
+};
+
+/// What cuBLAS's emulation of double precision is taken to reach on a device
+/// with these \p Rates, or zero if it has none there.
+double emulatedFlops(int Capability, const Profile &Rates);
+/// Whether the user has turned that on.
+bool isEmulationAsked();
+
+/// Device memory whose identity shows that a context is still the same. A reset
+/// frees all of a context's memory and streams, whoever has retained it.
+class Sentinel {
+public:
+  Sentinel(const CudaDriver &Cu, size_t Bytes);
+  /// Throws a DeviceError if the program has reset the device.
+  void check() const;
+  CUdeviceptr address() const { return Address; }
+
+private:
+  unsigned long long identity() const;
+
+  const CudaDriver &Cu;
+  CUdeviceptr Address = 0;
+  unsigned long long Identity;
 };
 
 /// Calls a function of the CudaDriver named Cu, and throws if it fails.
