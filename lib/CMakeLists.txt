@@ -44,6 +44,7 @@ add_library(accel-tools STATIC
   Link/Check.cpp
   Link/Explain.cpp
   Link/Forecast.cpp
+  Link/Heap.cpp
   Link/Inspect.cpp
   Link/Linker.cpp
   Link/PassPlugin.cpp

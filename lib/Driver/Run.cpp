@@ -17,17 +17,6 @@ static void appendTo(const char *Variable, const std::string &Entry) {
            (Before + (Before.empty() ? "" : ":") + Entry).str().c_str(), 1);
 }
 
-static Error applyRunOptions(ArrayRef<std::string> Options) {
-  BuildOptions Given;
-  for (const std::string &Option : Options)
-    if (Error E = Given.apply(Option))
-      return E;
-  if (Given.ScalapackPanel)
-    setenv(scalapack::PanelHandover,
-           std::to_string(Given.ScalapackPanel).c_str(), 1);
-  return Error::success();
-}
-
 Error accel::preload(const std::string &Name) {
   std::string Directory = installedPath("lib"),
               Library = joinPath(Directory, Name);
@@ -50,16 +39,27 @@ Error accel::preload(const std::string &Name) {
   if (environment("ACCEL_RUNTIME").empty())
     setenv("ACCEL_RUNTIME", Directory.c_str(), 1);
   // AddressSanitizer refuses to start behind a preloaded library, in case that
-  // replaces malloc. This one does not.
+  // replaces malloc. These leave every allocation to it.
   appendTo("ASAN_OPTIONS", "verify_asan_link_order=0");
   return Error::success();
 }
 
+static Error prepareEnvironment(const BuildOptions &Given) {
+  if (Given.ScalapackPanel)
+    setenv(scalapack::PanelHandover,
+           std::to_string(Given.ScalapackPanel).c_str(), 1);
+  if (Error E =
+          Given.PinnedHeap ? preload("libaccel-heap.so") : Error::success())
+    return E;
+  return preload("libaccel-preload.so");
+}
+
 Error accel::runPreloaded(ArrayRef<std::string> Options,
                           ArrayRef<std::string> CommandLine) {
-  if (Error E = applyRunOptions(Options))
-    return E;
-  if (Error E = preload("libaccel-preload.so"))
+  Expected<BuildOptions> Given = parseRunOptions(Options);
+  if (!Given)
+    return Given.takeError();
+  if (Error E = Given->Disable ? Error::success() : prepareEnvironment(*Given))
     return E;
   return execute(
       {CommandLine[0], CommandLine[0], CommandLine.drop_front().vec()});

@@ -75,6 +75,8 @@ Error accel::checkOutput(const LinkPlan &Plan, const Module &Plain,
       !Linked.findExport(scalapack::PanelFunction))
     return makeError(Twine(scalapack::PanelFunction) +
                      " would not be exported");
+  if (Error E = Plan.Heap ? checkHeap(Linked) : Error::success())
+    return E;
   if (Error E = checkRestrictions(Plan.Restricted, Linked))
     return E;
   return checkLibraries(Plain, Linked);

@@ -67,6 +67,8 @@ std::string accel::explain(const Record &R) {
     Text = "  no Level 3 BLAS calls found\n";
   if (R.ScalapackPanel)
     Text += field("ScaLAPACK's panel", {std::to_string(R.ScalapackPanel)});
+  if (R.HasPinnedHeap)
+    Text += field("pinned heap", {"it serves allocations of 1 MiB or more"});
   for (const std::string &Repair : R.Repairs)
     Text += field("repaired", {Repair});
   return Text;

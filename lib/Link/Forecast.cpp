@@ -96,7 +96,8 @@ static bool areSame(const LinkPlan &X, const LinkPlan &Y) {
     return std::tuple(T.Version, T.HasHooks);
   };
   return X.record().serialize() == Y.record().serialize() &&
-         X.KeptLibraries == Y.KeptLibraries && X.NeedsLibdl == Y.NeedsLibdl &&
+         X.KeptLibraries == Y.KeptLibraries &&
+         X.needsLibdl() == Y.needsLibdl() &&
          std::ranges::equal(X.Thunks, Y.Thunks, {}, Rest, Rest);
 }
 

@@ -152,6 +152,8 @@ std::string Inspector::renderJson() const {
                        {"repaired", jsonTexts(Calls.Repairs)}};
     if (Calls.ScalapackPanel)
       Entry["scalapack_panel"] = Calls.ScalapackPanel;
+    if (Calls.HasPinnedHeap)
+      Entry["pinned_heap"] = true;
     json::Array Left;
     for (const auto &[Where, Symbols] : NotOffloaded)
       Left.push_back(json::Object{{"symbols", jsonTexts(Symbols)},

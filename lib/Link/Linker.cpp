@@ -52,6 +52,7 @@ static void announce(const BuildOptions &Options, const Relinker &Link,
 static bool linkOnce(const BuildOptions &Options, Relinker &Link) {
   if (!Options.Private.empty() || !Options.VersionScript.empty() ||
       Options.Symbolic == "safe" || Options.ScalapackPanel ||
+      Options.PinnedHeap ||
       !isWorthForecasting(Link.line(),
                           [&]() -> const Inputs & { return Link.inputs(); }))
     return false;
@@ -73,9 +74,9 @@ static bool linkOnce(const BuildOptions &Options, Relinker &Link) {
   return Duplicates.report(nullptr);
 }
 
-static void warnOfStockPanel(const Relinker &Link, const Twine &Why) {
-  warn(PanelOption + " has no effect on " + Link.line().Output + ", since " +
-       Why);
+static void warnOfNoEffect(StringRef Option, const Relinker &Link,
+                           const Twine &Why) {
+  warn(Option + " has no effect on " + Link.line().Output + ", since " + Why);
 }
 
 static std::optional<PanelPlan> choosePanel(unsigned Width, Relinker &Link,
@@ -83,11 +84,20 @@ static std::optional<PanelPlan> choosePanel(unsigned Width, Relinker &Link,
   Expected<PanelPlan> Panel =
       planPanel(Width, Link.line(), Link.inputs(), Plain);
   if (!Panel)
-    warnOfStockPanel(Link, toString(Panel.takeError()));
+    warnOfNoEffect(PanelOption, Link, toString(Panel.takeError()));
   else if (std::optional<Lack> Missing = lackOfThunks(Plain.root().Arch))
-    warnOfStockPanel(Link, Missing->What + "; " + Missing->Remedy);
+    warnOfNoEffect(PanelOption, Link, Missing->What + "; " + Missing->Remedy);
   else
     return *Panel;
+  return std::nullopt;
+}
+
+static std::optional<HeapPlan> chooseHeap(const Relinker &Link,
+                                          const Closure &Plain) {
+  Expected<HeapPlan> Heap = planHeap(Link.line(), Plain);
+  if (Heap)
+    return *Heap;
+  warnOfNoEffect(HeapOption, Link, toString(Heap.takeError()));
   return std::nullopt;
 }
 
@@ -100,8 +110,8 @@ improve(const BuildOptions &Options, Relinker &Link, Guard &Duplicates,
   Expected<StaticRoutines> Static = Link.staticRoutinesOf(Plain.root());
   if (!Static)
     return Static.takeError();
-  Plan =
-      planLink(Link.line(), Link.inputs(), Plain, *Static, Options.SmallGemm);
+  Plan = planLink(Link.line(), Link.inputs(), Plain, *Static, Options.SmallGemm,
+                  Options.PinnedHeap ? chooseHeap(Link, Plain) : std::nullopt);
   if (Options.ScalapackPanel)
     Plan.Panel = choosePanel(Options.ScalapackPanel, Link, Plain);
   Plan.Restricted = Duplicates.restrict(Plain);
@@ -140,7 +150,9 @@ static Expected<Status> finish(const BuildOptions &Options, Relinker &Link) {
          " keeps its BLAS on the host, since linking it with thunks failed: " +
          Failure + "; use accel run, or another linker with --accel-linker");
   if (!Failure.empty() && Options.ScalapackPanel)
-    warnOfStockPanel(Link, "it could not be linked again");
+    warnOfNoEffect(PanelOption, Link, "it could not be linked again");
+  if (!Failure.empty() && Plan.Heap)
+    warnOfNoEffect(HeapOption, Link, "it could not be linked again");
   if (Duplicates.report(Improved && !Plan.Restricted.empty() ? &*Improved
                                                              : nullptr))
     return Link.settle();

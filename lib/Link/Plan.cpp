@@ -25,14 +25,16 @@ Record LinkPlan::record() const {
   return {{Thunks.begin(), Thunks.end()},
           Misses,
           Repairs,
-          Panel ? Panel->Width : 0};
+          Panel ? Panel->Width : 0,
+          Heap.has_value()};
 }
 
 bool accel::mattersToLink(StringRef Name) {
   // Most names are mangled, and few of those matter.
   if (Name.starts_with('_'))
-    return findMatmul(Name) || isEigenKernel(Name);
-  return isBlasName(Name) || Name == "dlopen" || mattersToPanel(Name);
+    return findMatmul(Name) || isEigenKernel(Name) || mattersToHeap(Name);
+  return isBlasName(Name) || Name == "dlopen" || mattersToPanel(Name) ||
+         mattersToHeap(Name);
 }
 
 namespace {
@@ -45,7 +47,8 @@ public:
   void planStatic(const std::string &Name, const Definition &Source);
   void planImport(const std::string &Name);
   void planHooks(const std::string &Name);
-  LinkPlan finish(const Inputs &In, bool SmallGemm);
+  LinkPlan finish(const Inputs &In, bool SmallGemm,
+                  std::optional<HeapPlan> Heap);
 
 private:
   void planInterpose(const std::string &Name, const Module &Host);
@@ -189,10 +192,14 @@ bool Planner::wantsKernel(const PlannedThunk &T) const {
           }));
 }
 
-LinkPlan Planner::finish(const Inputs &In, bool SmallGemm) {
+LinkPlan Planner::finish(const Inputs &In, bool SmallGemm,
+                         std::optional<HeapPlan> Heap) {
   for (PlannedThunk &T : Plan.Thunks)
     T.HasKernel = SmallGemm && wantsKernel(T);
+  Plan.Heap = std::move(Heap);
   auto SuppliesThunk = [&](const Module &Library) {
+    if (Plan.Heap && Plan.Heap->standsBefore(Library))
+      return true;
     return llvm::any_of(Plan.Thunks, [&](const PlannedThunk &T) {
       return T.How == Method::Interpose && Library.findExport(T.Symbol);
     });
@@ -209,18 +216,16 @@ LinkPlan Planner::finish(const Inputs &In, bool SmallGemm) {
       Plan.KeptLibraries.emplace_back(File->Origin->Args.First,
                                       In.spellingOf(*File, Plain.root()));
   // A libdl that only some library needs is not on the link line.
-  Plan.NeedsLibdl =
-      !Plan.Thunks.empty() &&
-      llvm::none_of(Plain.libraries(), [](const Module &M) {
-        return M.name().starts_with("libc.so") && M.findExport("dlopen");
-      });
+  Plan.LibcHasDlopen = llvm::any_of(Plain.libraries(), [](const Module &M) {
+    return M.name().starts_with("libc.so") && M.findExport("dlopen");
+  });
   Plan.Misses = std::move(Misses.Misses);
   return std::move(Plan);
 }
 
 LinkPlan accel::planLink(const LinkLine &Line, const Inputs &In,
                          const Closure &Plain, const StaticRoutines &Static,
-                         bool SmallGemm) {
+                         bool SmallGemm, std::optional<HeapPlan> Heap) {
   Planner P(Line, Plain);
   for (const auto &[Name, Source] : Static)
     P.planStatic(Name, Source);
@@ -235,5 +240,5 @@ LinkPlan accel::planLink(const LinkLine &Line, const Inputs &In,
     P.planImport(Name);
   for (const std::string &Name : Plain.root().Hooked)
     P.planHooks(Name);
-  return P.finish(In, SmallGemm);
+  return P.finish(In, SmallGemm, std::move(Heap));
 }

@@ -5,6 +5,7 @@
 
 #include "Duplicates/Repair/Visibility.h"
 #include "Inputs/Inputs.h"
+#include "Link/Heap.h"
 #include "Link/Record.h"
 #include "Scalapack/Panel.h"
 
@@ -27,18 +28,22 @@ struct LinkPlan {
   /// The calls of the output itself that cannot be caught.
   std::vector<Missed> Misses;
   /// Shared inputs that the output needs, but that --as-needed would drop once
-  /// thunks define the names that they supply.
+  /// thunks, or the heap, define the names that they supply.
   /// Each has its place on the line, and its spelling.
   std::vector<std::pair<size_t, Strings>> KeptLibraries;
   /// Before glibc 2.34, dlopen is not in libc.
-  bool NeedsLibdl = false;
+  bool LibcHasDlopen = true;
   std::optional<PanelPlan> Panel;
+  std::optional<HeapPlan> Heap;
   Visibilities Restricted;
   /// What is done about duplicates, in words.
   Strings Repairs;
 
   bool changesOutput() const {
-    return !Thunks.empty() || Panel || !Restricted.empty();
+    return !Thunks.empty() || Panel || Heap || !Restricted.empty();
+  }
+  bool needsLibdl() const {
+    return !LibcHasDlopen && (!Thunks.empty() || Heap);
   }
   Record record() const;
 };
@@ -51,7 +56,8 @@ bool mattersToLink(StringRef Name);
 
 /// Plans from the plain link's result. It has no side effects.
 LinkPlan planLink(const LinkLine &Line, const Inputs &In, const Closure &Plain,
-                  const StaticRoutines &Static, bool SmallGemm);
+                  const StaticRoutines &Static, bool SmallGemm,
+                  std::optional<HeapPlan> Heap = std::nullopt);
 
 } // namespace accel
 

@@ -100,6 +100,8 @@ std::string Record::serialize() const {
                    {"repaired", jsonTexts(Repairs)}};
   if (ScalapackPanel)
     All["scalapack_panel"] = ScalapackPanel;
+  if (HasPinnedHeap)
+    All["pinned_heap"] = true;
   return llvm::formatv("{0}", json::Value(std::move(All)));
 }
 
@@ -122,7 +124,8 @@ Expected<Record> Record::parse(StringRef Text) {
   Record Result;
   if (!O.map("caught", Result.Catches) || !O.map("missed", Result.Misses) ||
       !O.mapOptional("repaired", Result.Repairs) ||
-      !O.mapOptional("scalapack_panel", Result.ScalapackPanel))
+      !O.mapOptional("scalapack_panel", Result.ScalapackPanel) ||
+      !O.mapOptional("pinned_heap", Result.HasPinnedHeap))
     return Root.getError();
   return Result;
 }

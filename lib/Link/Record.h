@@ -56,6 +56,7 @@ struct Record {
   Strings Repairs;
   /// The width that the output gives ScaLAPACK, or zero.
   int64_t ScalapackPanel = 0;
+  bool HasPinnedHeap = false;
 
   const Caught *find(StringRef Symbol) const;
   /// Adds \p New, to an entry with the same cause if there is one.

@@ -27,6 +27,7 @@ private:
   using ThunkList = std::vector<const PlannedThunk *>;
 
   Error addThunks(Architecture Arch);
+  Error addHeap(Architecture Arch);
   void keepLibraries();
   Error replaceDefinitions();
   Error replaceObject(const InputFile &File, const ThunkList &Thunks);
@@ -79,9 +80,31 @@ Error Rewriter::addThunks(Architecture Arch) {
     Flags.push_back("--export-dynamic-symbol=" + PanelFunction);
   else if (Plan.Panel && Plan.Panel->How == PanelPlan::Wrap)
     Flags.push_back("--wrap=" + PanelFunction);
-  if (Plan.NeedsLibdl)
+  if (Plan.needsLibdl())
     llvm::append_range(Flags, withMode("--as-needed", {"-Bdynamic", "-ldl"}));
   Edits.insertBefore(Line.Args.size(), Flags);
+  return Error::success();
+}
+
+/// As objects, since --exclude-libs would hide the symbols of an archive.
+Error Rewriter::addHeap(Architecture Arch) {
+  auto Library = Archive::open(heapLibraryFor(Arch));
+  if (!Library)
+    return Library.takeError();
+  auto Members = (*Library)->members();
+  if (!Members)
+    return Members.takeError();
+  for (const Archive::Member &M : *Members) {
+    Expected<std::string> Path =
+        Files.add(("accel-heap-" + M.Name).str(), M.Contents);
+    if (!Path)
+      return Path.takeError();
+    Edits.insertBefore(0, {*Path});
+    StandIns.emplace_back(*Path, heapLibraryFor(Arch));
+  }
+  for (const VersionedName &Export : Plan.Heap->Exports)
+    Edits.insertBefore(Line.Args.size(),
+                       {"--export-dynamic-symbol=" + Export.Name});
   return Error::success();
 }
 
@@ -168,6 +191,8 @@ Error Rewriter::extendVersionScript() {
       Exports.push_back({T.Symbol, T.Version});
   if (Plan.Panel && Plan.Panel->How == PanelPlan::Interpose)
     Exports.push_back({scalapack::PanelFunction, ""});
+  if (Plan.Heap)
+    llvm::append_range(Exports, Plan.Heap->Exports);
   if (Exports.empty() || Line.VersionScripts.empty())
     return Error::success();
 
@@ -187,6 +212,8 @@ Error Rewriter::extendVersionScript() {
 
 Expected<RewrittenLine> Rewriter::run(Architecture Arch) {
   if (Error E = addThunks(Arch))
+    return E;
+  if (Error E = Plan.Heap ? addHeap(Arch) : Error::success())
     return E;
   keepLibraries();
   if (Error E = replaceDefinitions())

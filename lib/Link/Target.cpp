@@ -22,6 +22,10 @@ std::string accel::thunkLibraryFor(Architecture Arch) {
   return installedPath("lib/accel/thunks-" + Arch.name() + ".a");
 }
 
+std::string accel::heapLibraryFor(Architecture Arch) {
+  return installedPath("lib/accel/heap-" + Arch.name() + ".a");
+}
+
 std::string accel::runtimeDirectoryFor(Architecture Arch) {
   return installedPath(isForeign(Arch) ? "lib/" + Arch.multiarch() : "lib");
 }

@@ -9,6 +9,7 @@ namespace accel {
 
 /// The archive of templates, and of the code that thunks call.
 std::string thunkLibraryFor(Architecture Arch);
+std::string heapLibraryFor(Architecture Arch);
 
 /// The directory that thunks are told to find the runtime in.
 std::string runtimeDirectoryFor(Architecture Arch);

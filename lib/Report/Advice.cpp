@@ -109,11 +109,12 @@ private:
 
   void sumRoutines();
   /// With \p Repeats, it is for one part of a run that is so many times as
-  /// long.
+  /// long. \p AddsHeap gives every process the pinned heap.
   Advice::Estimate estimate(const CardProfile &Card, uint64_t Cores,
-                            double Repeats = 1) const;
+                            double Repeats = 1, bool AddsHeap = false) const;
   void suggest(StringRef Action, double Seconds, const Twine &Text);
   void suggestOffload(const Advice::Estimate &Best);
+  void suggestHeap(const Advice::Estimate &Best);
   void suggestLinks();
   void suggestOptions(bool Offloads);
   std::string explainNoGain() const;
@@ -225,7 +226,7 @@ void Adviser::sumRoutines() {
 
 /// Ranks wait for each other, so a job is as slow as its busiest.
 Advice::Estimate Adviser::estimate(const CardProfile &Card, uint64_t Cores,
-                                   double Repeats) const {
+                                   double Repeats, bool AddsHeap) const {
   double After = 0, OnDevice = 0;
   for (const Observation *Run : Result.Runs) {
     double Left = 0;
@@ -239,7 +240,8 @@ Advice::Estimate Adviser::estimate(const CardProfile &Card, uint64_t Cores,
           *Sum *= Repeats;
       const Prediction Own =
           predictProcess(P.Report->From, Workload, Card.Rates, double(Cores),
-                         double(Result.RanksPerCard));
+                         double(Result.RanksPerCard),
+                         AddsHeap || P.Report->From.HasPinnedHeap);
       // The samples may have found a little less than the runtime's clock.
       const double Sampled = sumOf(P, isObserved).ThreadSeconds,
                    Timed = P.Report->From.Used.seconds();
@@ -263,6 +265,15 @@ void Adviser::suggest(StringRef Action, double Seconds, const Twine &Text) {
     Result.Steps.push_back({Action, Text.str(), Seconds});
 }
 
+void Adviser::suggestHeap(const Advice::Estimate &Best) {
+  const double More =
+      estimate(*Best.Card, Result.Cores, 1, /*AddsHeap=*/true).Gain - Best.Gain;
+  if (More >= LeastGain * (Result.WallSeconds - Best.Gain))
+    suggest("pinned-heap", More,
+            "Give the link or accel run --accel-pinned-heap, so that the host "
+            "need not copy the operands.");
+}
+
 void Adviser::suggestOffload(const Advice::Estimate &Best) {
   const double Preloaded =
       secondsIn([](const Activity &A) { return A.How == Reach::Preload; });
@@ -277,6 +288,8 @@ void Adviser::suggestOffload(const Advice::Estimate &Best) {
             2 * OwnCode > Preloaded
                 ? "On a node with a GPU, start it with accel run, or relink it."
                 : "On a node with a GPU, start it with accel run.");
+
+  suggestHeap(Best);
 
   constexpr uint64_t Ample = 8;
   if (Result.Cores >= Ample)

@@ -89,10 +89,13 @@ void Job::add(const ReportFile &R) {
   }
   if (!R.Problem.empty())
     Problems[R.Problem] += 1;
+  if (!R.PinningProblem.empty())
+    Problems["some operands were staged, since " + R.PinningProblem] += 1;
   for (auto Kind :
        {&Traffic::Uploaded, &Traffic::Downloaded, &Traffic::Fingerprinted,
-        &Traffic::Proved, &Traffic::InPlace})
+        &Traffic::Proved, &Traffic::InPlace, &Traffic::CopiedByHost})
     Moved.*Kind += R.Moved.*Kind;
+  SecondsForHeap += R.SecondsForHeap;
   SmallGemms += R.SmallGemms;
   NarrowPanels += R.NarrowPanels;
 }

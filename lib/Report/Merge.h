@@ -42,6 +42,7 @@ struct Job {
   std::map<std::string, Count> Problems;
   Traffic Moved;
   Usage SmallGemms, NarrowPanels;
+  double SecondsForHeap = 0;
   /// From the files that accel advise has written, which add to nothing else.
   std::vector<std::shared_ptr<const Observation>> Advice;
 

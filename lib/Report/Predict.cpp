@@ -77,13 +77,14 @@ static double concurrencyOf(const ProcessSummary &P) {
 Prediction report::predictProcess(const ProcessSummary &P,
                                   ArrayRef<TimedCalls> Calls,
                                   const SavedProfile &Card, double Cores,
-                                  double Ranks) {
+                                  double Ranks, bool HasHeap) {
   // Threads that call at once share the card, and the cores that pack.
   const double Threads = concurrencyOf(P);
   auto Whole = [](double X) {
     return int(std::lround(std::clamp(X, 1.0, 1e6)));
   };
-  return predict(Calls, Card, Whole(Cores / Threads), Whole(Ranks * Threads));
+  return predict(Calls, Card, Whole(Cores / Threads), Whole(Ranks * Threads),
+                 HasHeap);
 }
 
 /// Not every launcher says how many there are, nor does every rank report.
@@ -192,7 +193,8 @@ Expected<Section> Predictor::estimate(const Job &J,
     Estimate A;
     for (auto [P, Peers, Calls] : llvm::zip(J.Processes, Ranks, Workloads))
       A.add(predictProcess(P, Calls, Card.Rates, double(P.Cores),
-                           std::ceil(double(Peers) / double(Cards))));
+                           std::ceil(double(Peers) / double(Cards)),
+                           P.HasPinnedHeap));
     S.Tables[0].Rows.push_back(describeOutcome(J, A, Cards));
     if (Cards > 1)
       continue;

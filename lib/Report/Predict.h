@@ -16,7 +16,8 @@ std::vector<TimedCalls> workloadOf(const ReportFile &R);
 
 /// For a process that has \p Cores, and is one of \p Ranks on its card.
 Prediction predictProcess(const ProcessSummary &P, ArrayRef<TimedCalls> Calls,
-                          const SavedProfile &Card, double Cores, double Ranks);
+                          const SavedProfile &Card, double Cores, double Ranks,
+                          bool HasHeap);
 
 class Predictor {
 public:

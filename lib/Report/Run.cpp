@@ -128,9 +128,16 @@ ReportFile report::readReport(const Members &Top) {
     return Card{Row.text("name"), Row.text("pci"), Row.count("calls")};
   });
   Members Spared = Top.object("residency");
-  R.Moved = {Top.count("bytes_to_device"), Top.count("bytes_from_device"),
-             Spared.count("fingerprinted_bytes"), Spared.count("proved_bytes"),
-             Spared.count("in_place_bytes")};
+  R.Moved = {
+      Top.count("bytes_to_device"),        Top.count("bytes_from_device"),
+      Spared.count("fingerprinted_bytes"), Spared.count("proved_bytes"),
+      Spared.count("in_place_bytes"),      Top.count("bytes_copied_by_host")};
+  // The first release staged everything.
+  if (!Top.has("bytes_copied_by_host"))
+    (R.Moved.CopiedByHost = R.Moved.Uploaded) += R.Moved.Downloaded;
+  R.From.HasPinnedHeap = Top.flag("pinned_heap");
+  R.SecondsForHeap = Top.seconds("pinned_heap_seconds");
+  R.PinningProblem = Top.text("pinning_problem");
   R.NarrowPanels.HostCalls = Top.count("scalapack_narrow_panels");
   R.NarrowPanels.HostSeconds = Top.seconds("scalapack_narrow_panel_seconds");
   R.Problem = Top.text("problem");

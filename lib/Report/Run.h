@@ -88,7 +88,7 @@ struct SiteUsage {
 struct Traffic {
   Count Uploaded, Downloaded;
   /// Not uploaded, by the way in which that was spared.
-  Count Fingerprinted, Proved, InPlace;
+  Count Fingerprinted, Proved, InPlace, CopiedByHost;
 };
 
 /// What is kept of each report when they are merged.
@@ -101,7 +101,7 @@ struct ProcessSummary {
   uint64_t RanksOnHost = 1, Cores = 1;
   /// The first release's reports have no times or shapes.
   bool IsTimed = false;
-  bool IsFinal = true, HasAllSites = true;
+  bool IsFinal = true, HasAllSites = true, HasPinnedHeap = false;
   double WallSeconds = 0;
   Usage Used;
 };
@@ -121,7 +121,9 @@ struct ReportFile {
   std::vector<Card> Devices;
   Traffic Moved;
   Usage SmallGemms, NarrowPanels;
-  std::string Problem;
+  /// What the pinned heap would have saved.
+  double SecondsForHeap = 0;
+  std::string Problem, PinningProblem;
   /// If this is set, the file is from accel advise, and has nothing else.
   std::shared_ptr<const Observation> Advice;
 };

@@ -155,6 +155,11 @@ static Section overview(const Job &J) {
         formatv("GEMMs look like ScaLAPACK's panels of {0}; "
                 "--accel-scalapack-panel={1} would make them fewer and larger",
                 scalapack::StockPanel, scalapack::SuggestedPanel));
+  if (!isTrifling(J.SecondsForHeap, Wall))
+    S.Notes.push_back(formatv(
+        "Hint: --accel-pinned-heap would spare the host its copying, and save "
+        "up to {0}, or {1} of the wall time.",
+        showSeconds(J.SecondsForHeap), showShare(J.SecondsForHeap, Wall)));
   return S;
 }
 
@@ -270,6 +275,7 @@ static Section byDevice(const Job &J, size_t MaxRows) {
   for (auto [Name, Amount] :
        {std::pair("uploaded", T.Uploaded),
         {"downloaded", T.Downloaded},
+        {"of both, copied by the host", T.CopiedByHost},
         {"saved: resident, by fingerprint", T.Fingerprinted},
         {"saved: resident, by proof", T.Proved},
         {"saved: read in place", T.InPlace}})

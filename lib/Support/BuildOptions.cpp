@@ -24,6 +24,7 @@ struct OptionRow {
   std::variant<bool BuildOptions::*, std::string BuildOptions::*,
                Strings BuildOptions::*, unsigned BuildOptions::*>
       Field;
+  bool SuitsRun = false;
   /// For a number, which is at least 1.
   unsigned Max = 0;
 };
@@ -39,7 +40,9 @@ constexpr OptionRow Rows[] = {
     {"--accel-small-gemm", "", "Compute small GEMMs in accel's kernels",
      &BuildOptions::SmallGemm},
     {PanelOption, "N", "Have ScaLAPACK multiply N columns at once",
-     &BuildOptions::ScalapackPanel, scalapack::MaxPanel},
+     &BuildOptions::ScalapackPanel, true, scalapack::MaxPanel},
+    {HeapOption, "", "Serve large arrays from memory that can stay pinned",
+     &BuildOptions::PinnedHeap, true},
     {"--accel-duplicates", "fix|warn|error|ignore",
      "What to do about harmful copies", &BuildOptions::Duplicates},
     {"--accel-private", "ARCHIVE", "Keep the output's copy of it private",
@@ -49,7 +52,7 @@ constexpr OptionRow Rows[] = {
     {"--accel-symbolic", "keep|safe|off", "What to do with -Bsymbolic",
      &BuildOptions::Symbolic},
     {"--accel-disable", "", "Do nothing but run the real tool",
-     &BuildOptions::Disable},
+     &BuildOptions::Disable, true},
 };
 
 /// Zero if it is not a number.
@@ -117,16 +120,51 @@ static Expected<Strings> takeOptions(ArrayRef<std::string> Args,
   return Rest;
 }
 
-Expected<Invocation> accel::parseInvocation(ArrayRef<std::string> Args) {
-  Invocation Result;
+static Error applyFlags(BuildOptions &Options) {
   Expected<Strings> Stray =
-      takeOptions(splitArguments(environment("ACCEL_FLAGS")), Result.Options);
+      takeOptions(splitArguments(environment("ACCEL_FLAGS")), Options);
   if (!Stray)
     return makeError("in ACCEL_FLAGS: " + toString(Stray.takeError()));
   if (!Stray->empty())
     return makeError("ACCEL_FLAGS holds '" + Stray->front() +
                      "', but is only for options that start with --accel-");
-  Result.Options.ForLinker.clear();
+  Options.ForLinker.clear();
+  return Error::success();
+}
+
+/// The names of those of \p Args that mean nothing to accel run.
+static Strings onlyForBuilds(ArrayRef<std::string> Args) {
+  Strings Names;
+  for (const OptionRow &Row : Rows)
+    if (!Row.SuitsRun && llvm::any_of(Args, [&](StringRef Arg) {
+          return Arg.split('=').first == Row.Name;
+        }))
+      Names.emplace_back(Row.Name);
+  return Names;
+}
+
+Expected<BuildOptions> accel::parseRunOptions(ArrayRef<std::string> Args) {
+  if (const Strings Misplaced = onlyForBuilds(Args); !Misplaced.empty())
+    return makeError(Misplaced.front() +
+                     " is for a build, and means nothing to accel run");
+  BuildOptions Options;
+  if (Error E = applyFlags(Options))
+    return E;
+  for (const std::string &Arg : Args)
+    if (Error E = Options.apply(Arg))
+      return E;
+  const Strings Unused =
+      onlyForBuilds(splitArguments(environment("ACCEL_FLAGS")));
+  if (!Unused.empty())
+    note("accel run leaves out what ACCEL_FLAGS has for a build: " +
+         llvm::join(Unused, ", "));
+  return Options;
+}
+
+Expected<Invocation> accel::parseInvocation(ArrayRef<std::string> Args) {
+  Invocation Result;
+  if (Error E = applyFlags(Result.Options))
+    return E;
 
   Expected<Strings> Expanded = expandResponseFiles(Args);
   if (!Expanded)

@@ -7,7 +7,8 @@
 
 namespace accel {
 
-inline constexpr StringRef PanelOption = "--accel-scalapack-panel";
+inline constexpr StringRef PanelOption = "--accel-scalapack-panel",
+                           HeapOption = "--accel-pinned-heap";
 
 struct BuildOptions {
   std::string Linker;
@@ -20,6 +21,7 @@ struct BuildOptions {
   unsigned ScalapackPanel = 0;
   bool Explain = false;
   bool SmallGemm = false;
+  bool PinnedHeap = false;
   bool Disable = false;
   /// Those that came from the command line and matter to the linker.
   Strings ForLinker;
@@ -41,6 +43,10 @@ struct Invocation {
 
 /// Reads ACCEL_FLAGS and then \p Args, so that the command line wins.
 Expected<Invocation> parseInvocation(ArrayRef<std::string> Args);
+
+/// The same for accel run, where \p Args are options. One that is only for a
+/// build is an error there, and gets a note if it comes from ACCEL_FLAGS.
+Expected<BuildOptions> parseRunOptions(ArrayRef<std::string> Args);
 
 inline bool isBuildOption(StringRef Arg) { return Arg.starts_with("--accel-"); }
 

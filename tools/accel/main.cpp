@@ -106,9 +106,10 @@ constexpr Subcommand Subcommands[] = {
      "[--html=FILE] [--] COMMAND...",
      "Run a program on the host, and estimate what a GPU would gain",
      advise::isOption, 1, runAdvise, /*TakesCommand=*/true},
-    {"run", "[--accel-scalapack-panel=N] [--] COMMAND...",
-     "Offload a prebuilt program, by preloading",
-     [](StringRef Option) { return Option.split('=').first == PanelOption; }, 1,
+    {"run",
+     "[--accel-pinned-heap] [--accel-scalapack-panel=N] [--accel-disable] [--] "
+     "COMMAND...",
+     "Offload a prebuilt program, by preloading", isBuildOption, 1,
      [](const Arguments &Args) {
        return statusOf(runPreloaded(Args.Options, Args.Operands));
      },
