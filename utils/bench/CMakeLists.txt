@@ -1,9 +1,10 @@
-foreach(subject Pipeline Policy Factor)
+foreach(subject Pipeline Policy Route)
   string(TOLOWER ${subject}-bench target)
   add_executable(${target} EXCLUDE_FROM_ALL ${subject}Bench.cpp)
   target_link_libraries(${target} PRIVATE accel-rt-entry)
   target_include_directories(${target} PRIVATE "${ACCEL_SOURCE_DIR}/test")
 endforeach()
+target_link_libraries(route-bench PRIVATE accel-heap-code)
 
 if(NOT ACCEL_CUDA_INCLUDE_DIR)
   return()
