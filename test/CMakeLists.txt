@@ -21,8 +21,13 @@ add_library(no-lapack SHARED EXCLUDE_FROM_ALL Programs/NoLapack.cpp)
 add_executable(patterns EXCLUDE_FROM_ALL Programs/Patterns.cpp)
 target_link_libraries(patterns PRIVATE plain-blas)
 
+# The bundle of utils/gpu-check may have no LAPACK to link with.
+add_executable(heap-check EXCLUDE_FROM_ALL Inputs/heap-check.c)
+target_compile_definitions(heap-check PRIVATE NO_LAPACK)
+target_link_libraries(heap-check PRIVATE plain-blas pthread)
+
 add_custom_target(test-depends)
-add_dependencies(test-depends level3-check plain-blas patterns pipeline-bench factor-bench)
+add_dependencies(test-depends level3-check plain-blas patterns pipeline-bench route-bench)
 add_dependencies(test-depends lapack-check lapack-check-code no-lapack)
 if(TARGET sim-cublas)
   add_dependencies(test-depends sim-cublas-incomplete gpu-bundle)
@@ -35,7 +40,7 @@ if(ACCEL_BUILD_TOOLS)
   endfunction()
 
   accel_add_suite(Unit Unit "")
-  foreach(suite Runtime Simulator Driver Inspect Build Pass Small Scan Residency Report Cluster Package Extended)
+  foreach(suite Runtime Simulator Driver Inspect Build Pass Small Scan Residency Report Cluster Package Pinning Extended)
     accel_add_suite(${suite} ${suite} "")
   endforeach()
   accel_add_suite(Lapack Lapack "")

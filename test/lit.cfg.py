@@ -1,6 +1,8 @@
 """The configuration of every lit suite. docs/testing.md explains it."""
 
+import ctypes
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -76,7 +78,21 @@ config.substitutions += [
     ("%build", build),
 ]
 
+
+def has_io_uring() -> bool:
+    """Whether the simulator can move registered memory through pinned pages."""
+    setup, parameters = 425, ctypes.create_string_buffer(120)
+    ring = ctypes.CDLL(None).syscall(setup, 1, parameters)
+    if ring >= 0:
+        os.close(ring)
+    # Without privileges, the kernel counts the pages against this limit.
+    locked = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
+    return ring >= 0 and os.path.exists("/usr/include/liburing.h") and (
+        os.geteuid() == 0 or not 0 <= locked < 1 << 28)
+
+
 features = {
+    "io-uring": has_io_uring(),
     "simulator": os.path.exists(f"{simulator}/libcuda.so.1"),
     "cusolver": os.path.exists(f"{simulator}/libcusolver.so.12"),
     "opencl": config.has_opencl,

@@ -56,10 +56,6 @@ bool PinnedMemory::mayRegister(Registrations &All) {
   if (!All.driver().isDriverShared())
     return --Pause < 0;
   All.sweep([](const Registrations::Entry &) { return true; });
-  if (Here.Heap)
-    Stats.PinningProblem.publish(
-        "the program uses the GPU's driver itself, and a registration of "
-        "accel's could make one of its own fail");
   return false;
 }
 
@@ -74,9 +70,13 @@ void PinnedMemory::classify(Registrations &All, Range Bytes, bool MayRegister,
     Own.Pages = Pinning::Pinned;
     return;
   }
+  const Range Block = blockOf(Bytes);
+  if (!MayRegister && !Block.empty() && All.driver().isDriverShared())
+    Stats.PinningProblem.publish(
+        "the program uses the GPU's driver itself, and a registration of "
+        "accel's could make one of its own fail");
   if (!MayRegister)
     return;
-  const Range Block = blockOf(Bytes);
   const int64_t Wanted = (Block.empty() ? pagesOf(Bytes) : Block).size();
   if (!All.hasRoomFor(Wanted)) {
     if (!Block.empty())

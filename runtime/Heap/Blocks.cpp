@@ -69,8 +69,7 @@ private:
 
 uint16_t heap::Starts[HashCount];
 static Block Table[MaxBlocks];
-/// No later entry has ever been used.
-static size_t Used;
+size_t heap::Used;
 static uint64_t Frees;
 static abi::ReleasePages *Release;
 static size_t Cap;
@@ -191,7 +190,7 @@ static bool enter(uintptr_t Begin, size_t Bytes) {
   Block *Own = findIf(Block::None, [](const Block &) { return true; });
   if (!Own && Used == MaxBlocks)
     return false;
-  Own = Own ? Own : &Table[Used++];
+  Own = Own ? Own : &Table[__atomic_fetch_add(&Used, 1, __ATOMIC_RELAXED)];
   *Own = {Begin, Bytes, 0, false, Block::None};
   countStart(Begin, 1);
   store(Own->State, Block::Live);

@@ -35,6 +35,9 @@ inline bool mayBeBlock(const void *Pointer) {
          __atomic_load_n(&Starts[hashOf(Address)], __ATOMIC_RELAXED);
 }
 
+/// The most blocks that there have been at once.
+extern size_t Used;
+
 /// Returns null if the other allocator is to try. \p Alignment is a power of
 /// two.
 void *allocate(size_t Bytes, size_t Alignment, bool IsZeroed);

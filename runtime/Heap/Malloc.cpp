@@ -118,6 +118,10 @@ static void *obtain(size_t Bytes, size_t Alignment, bool IsZeroed,
   if (__builtin_expect(Bytes >= LeastBytes, false))
     if (void *Own = serve(Bytes, Alignment, IsZeroed))
       return Own;
+  // This is a tail call. LeakSanitizer has to see that the loader is the
+  // caller.
+  if (!load(Used))
+    return PassOn();
   void *Result = PassOn();
   return __builtin_expect(!Result, false) && Bytes && quietly(dropIdle)
              ? PassOn()

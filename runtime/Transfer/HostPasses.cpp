@@ -25,6 +25,8 @@ static int32_t largestWord(const std::byte *At, int64_t Bytes, bool IsDouble) {
   };
   for (; Bytes >= int64_t(sizeof(Block));
        Bytes -= sizeof(Block), At += sizeof(Block)) {
+    // The processor's own prefetching stops at the end of each 4 KiB.
+    __builtin_prefetch(At + 4096);
     Block Next;
     std::memcpy(&Next, At, sizeof(Block));
     Take(Next);

@@ -9,12 +9,14 @@
 #define ACCEL_PROGRAMS_LAPACKCALL_H
 
 #include "Lapack.h"
+#include "PinnedPages.h"
 
 #include <complex>
 #include <cstdint>
 #include <cstring>
 #include <map>
 #include <memory>
+#include <optional>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -63,7 +65,15 @@ public:
     MayChange.resize(Usable / 4);
   }
   Array(const Array &) = delete;
-  ~Array() { munmap(Pages, Mapped); }
+  ~Array() {
+    Pinned.reset();
+    munmap(Pages, Mapped);
+  }
+
+  void pin() {
+    if (!Pinned)
+      Pinned.emplace(Pages, Usable);
+  }
 
   Complex operator()(long I, long J = 0) const {
     const char *At = Data + offset(I, J);
@@ -130,6 +140,7 @@ private:
   long Usable, Mapped;
   std::vector<bool> MayChange;
   std::string Before;
+  std::optional<PinnedPages> Pinned;
 };
 
 enum class Interface : uint8_t { Fortran, Lapacke, LapackeWork };

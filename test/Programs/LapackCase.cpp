@@ -75,6 +75,8 @@ void Case::chooseSizes() {
 void Case::prepare() {
   pose();
   spoilInput();
+  if (number("pinned"))
+    C["a"].pin();
   if (C.passes("info"))
     add("info", Integers, 1).allow();
   for (const std::string &Role : R.Roles)

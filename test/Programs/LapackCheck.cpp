@@ -15,6 +15,7 @@
 //   device=1       also what only accel promises: nothing beyond an array is
 //                  read, work(1) is the query's, and A survives if it may
 //   again=N        each call is repeated, with the same input at the same place
+//   pinned=1       the matrix a is registered with CUDA
 //   deficient=1    every matrix of an SVD or of gelsd is rank-deficient
 //   input=KIND     singular, indefinite, nan, inf, huge, tiny, or complex on
 //                  the diagonal
@@ -50,7 +51,8 @@ std::map<std::string, std::string> lapack::Settings{
     {"routines", ""}, {"prefix", ""},  {"suffix", "_"}, {"upper", "0"},
     {"bits", "32"},   {"work", "0"},   {"device", "0"}, {"input", ""},
     {"bad", ""},      {"zero", ""},    {"overlap", ""}, {"progress", "0"},
-    {"stretch", "1"}, {"except", ""},  {"again", "0"},  {"deficient", "0"}};
+    {"stretch", "1"}, {"except", ""},  {"again", "0"},  {"deficient", "0"},
+    {"pinned", "0"}};
 std::mt19937 lapack::Random;
 
 [[noreturn]] static void stop(const std::string &Why) {

@@ -7,11 +7,12 @@
 // The operands are hostile: NaN wherever BLAS must not look, inputs read-only,
 // the last element against an unmapped page, and sometimes unmapped pages
 // between the columns. holes=0 maps those, for a host that reads a little too
-// far.
+// far. pinned=1 registers the operands with CUDA.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Blas/Routine.h"
+#include "PinnedPages.h"
 
 #include <algorithm>
 #include <bit>
@@ -32,10 +33,10 @@ using namespace accel;
 using Complex = std::complex<double>;
 
 static std::map<std::string, std::string> Settings{
-    {"seed", "1"},    {"cases", "10"}, {"min", "1"},    {"max", "40"},
-    {"routines", ""}, {"prefix", ""},  {"suffix", "_"}, {"upper", "0"},
-    {"bits", "32"},   {"alpha", ""},   {"beta", ""},    {"holes", "1"},
-    {"progress", "0"}};
+    {"seed", "1"},     {"cases", "10"}, {"min", "1"},    {"max", "40"},
+    {"routines", ""},  {"prefix", ""},  {"suffix", "_"}, {"upper", "0"},
+    {"bits", "32"},    {"alpha", ""},   {"beta", ""},    {"holes", "1"},
+    {"progress", "0"}, {"pinned", "0"}};
 static std::mt19937 Random;
 static const long Page = sysconf(_SC_PAGESIZE);
 
@@ -64,12 +65,17 @@ public:
     Base = static_cast<char *>(mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     std::memset(Base, 0xff, Bytes);
+    if (Hostile && number("pinned"))
+      Pinned.emplace(Base, Bytes);
     Data = Base + Bytes - Page - Used - Slack;
     for (long I = HasHoles ? 0 : Count - 1; I < Count && number("holes"); ++I)
       Holes.push_back(Data + (I * Ld + Length) * Size + Slack);
     protect(PROT_READ | PROT_WRITE);
   }
-  ~Matrix() { munmap(Base, Bytes); }
+  ~Matrix() {
+    Pinned.reset();
+    munmap(Base, Bytes);
+  }
   Matrix(const Matrix &) = delete;
 
   void protect(int Access) {
@@ -110,6 +116,7 @@ private:
   char *Base;
   long Bytes;
   std::vector<char *> Holes;
+  std::optional<PinnedPages> Pinned;
 };
 
 struct Case {

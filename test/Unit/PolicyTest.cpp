@@ -46,6 +46,18 @@ TEST(Policy, SlowDoublesScarceMemoryAndOtherRanksCount) {
   EXPECT_EQ(firstChoice(Large, Consumer, 32), std::nullopt);
 }
 
+TEST(Policy, EmulationCountsForLargeProducts) {
+  Options Opts;
+  PlacementPolicy Model(Opts, assumedHost(32), /*Learns=*/false);
+  DeviceModel One{asSeenBy(simulatedProfile(8e9, Cards[2]), 32, 1)};
+  const Call Large = callOf(dgemm(8192, 8192, 8192));
+  EXPECT_EQ(Model.decide(Large, {One}, {}).Why, Reason::NotFaster);
+  One.Rates.EmulatedFlops = 10e12;
+  EXPECT_EQ(Model.decide(Large, {One}, {}).Why, std::nullopt);
+  EXPECT_EQ(Model.decide(callOf(dgemm(8192, 8192, 512)), {One}, {}).Why,
+            Reason::NotFaster);
+}
+
 TEST(Policy, StartUpIsPaidOnceItHasBeenForgone) {
   Process Own({H100, 16, 1});
   Own.pose(dgemm(2048, 2048, 2048));

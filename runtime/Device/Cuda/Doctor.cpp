@@ -54,13 +54,13 @@ static void examineEmulation(const DeviceInfo &About, int Capability,
   const bool HasIt = std::pair(Blas.Major, Blas.Minor) >= std::pair(13, 1);
   if (About.LibraryBytes && HasIt)
     return finding::ok(
-        "FP64 emulation",
+        "emulation",
         format("it is on, and %zu MiB of device %d are left for its workspace",
                About.LibraryBytes >> 20, About.Index));
   if (Gain < WorthMentioning)
     return;
   finding::advise(
-      "FP64 emulation",
+      "emulation",
       format("large double-precision GEMMs may be about %.0f times as fast on "
              "device %d if cuBLAS emulates them, which does not treat "
              "infinities, NaNs and signed zeros as IEEE 754 does",
