@@ -1,12 +1,12 @@
 //===- GpuBench.cpp - One contender's time for one dgemm ------------------===//
 //
-// Usage: gpu-bench blas|xt|copy|resident M N K BETA [TIMES]
+// Usage: gpu-bench blas|pinned|xt|copy|resident M N K BETA [TIMES]
 //
 // "blas" calls whichever dgemm_ is preloaded. Operands are in pageable memory,
-// as a program's are. After a first call it prints the best seconds of three
-// more, or of one that takes over a second, multiplied by TIMES, once a sample
-// of the result has been checked. cublasXt gets the best of two tile sizes,
-// with and without pinning.
+// as a program's are. "pinned" does the same once it has registered them. After
+// a first call it prints the best seconds of three more, or of one that takes
+// over a second, multiplied by TIMES, once a sample of the result has been
+// checked. cublasXt gets the best of two tile sizes, with and without pinning.
 //
 //===----------------------------------------------------------------------===//
 
@@ -88,6 +88,23 @@ static double timeBlas(Product &P) {
   });
 }
 
+static double timePinned(Product &P) {
+  CudaDriver Cu;
+  CUcontext Context = nullptr;
+  ACCEL_CU(cuDevicePrimaryCtxRetain, &Context, 0);
+  ACCEL_CU(cuCtxPushCurrent, Context);
+  for (std::vector<double> *X : {&P.A, &P.B, &P.C}) {
+    // Two registrations must not share a page.
+    X->reserve(X->size() + 65536);
+    ACCEL_CU(cuMemHostRegister, X->data(), X->size() * sizeof(double),
+             CU_MEMHOSTREGISTER_PORTABLE);
+  }
+  const double Seconds = timeBlas(P);
+  for (std::vector<double> *X : {&P.A, &P.B, &P.C})
+    ACCEL_CU(cuMemHostUnregister, X->data());
+  return Seconds;
+}
+
 static double timeXt(Product &P) {
   Vendor V;
   cublasXtHandle_t Handle = nullptr;
@@ -160,8 +177,9 @@ static void measure(std::string_view Contender, Product P, int Times) {
   for (std::vector<double> *X : {&P.A, &P.B})
     for (double &Value : *X)
       Value = double((State = State * 6364136223846793005 + 1) >> 60) - 8;
-  double Seconds = Contender == "blas" ? timeBlas(P)
-                   : Contender == "xt" ? timeXt(P)
+  double Seconds = Contender == "blas"     ? timeBlas(P)
+                   : Contender == "pinned" ? timePinned(P)
+                   : Contender == "xt"     ? timeXt(P)
                                        : timeCublas(P, Contender == "resident");
   for (size_t Sample = 0; Sample < 500; ++Sample) {
     size_t I = Sample * 7919 % P.M, J = Sample * 104729 % P.N;
@@ -176,7 +194,7 @@ static void measure(std::string_view Contender, Product P, int Times) {
 
 int main(int Argc, char **Argv) try {
   require(Argc == 6 || Argc == 7,
-          "usage: gpu-bench blas|xt|copy|resident M N K 0|1");
+          "usage: gpu-bench blas|pinned|xt|copy|resident M N K 0|1");
   measure(Argv[1],
           {std::stoi(Argv[2]), std::stoi(Argv[3]), std::stoi(Argv[4]),
            std::stod(Argv[5])},

@@ -9,6 +9,7 @@
 #include "TimedCard.h"
 
 #include <cstdio>
+#include <malloc.h>
 #include <sys/wait.h>
 
 using namespace accel;
@@ -150,6 +151,9 @@ static std::vector<double> report(const Problem &P) {
 }
 
 int main(int Argc, char **Argv) {
+  // Filling fresh pages, which is not timed, would take most of the run.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   cpu_set_t One;
   CPU_ZERO(&One);
   CPU_SET(sched_getcpu(), &One);

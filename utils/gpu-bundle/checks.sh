@@ -83,6 +83,29 @@ expect_hashing() {
   (($(from_report hashed_bytes) + $(from_report in_place_hits) > 0)) || no_residency
 }
 
+expect_direct() {
+  "$@" || return
+  local copied moved=$(($(from_report bytes_to_device) + $(from_report bytes_from_device)))
+  copied=$(from_report bytes_copied_by_host)
+  grep '"pinning_problem"' "$report"
+  echo "the host copied $copied of $moved bytes"
+  ((copied < moved))
+}
+
+# Its children compute on the host, and write reports of their own.
+seeded_heap() {
+  offloaded LD_PRELOAD="$work/lib/libaccel-heap.so:$work/lib/libaccel-preload.so:$work/lib/libhost-blas.so" \
+    ACCEL_REQUIRE_DEVICE=0 ACCEL_PINNED_MEMORY=24M "$work/libexec/heap-check" 1 "$((large * 2))"
+}
+
+check_pinning() {
+  check 'pinned by the program, hostile' 40 expect_direct level3 -- \
+    pinned=1 cases=2 min=370 max=400 routines=sgemm,dgemm,dsyrk,cherk,dsymm,dtrsm
+  check 'pinned heap, seeded' 60 expect_direct seeded_heap
+  [[ -n $no_solver ]] || check 'pinned factorisations, hostile' 40 expect_direct lapack off \
+    pinned=1 cases=2 min=370 max=400 routines=dpotrf,cpotrf,dgetrf,sgeqrf
+}
+
 check_blas() {
   check 'BLAS, hostile operands' 40 level3 -- cases=40
   check 'BLAS, hostile, out of core' 40 level3 ACCEL_DEVICE_MEMORY=12K -- cases=10 seed=2
@@ -123,6 +146,7 @@ check_card() {
   [[ -z $unchecked ]] || skip 'accel doctor --full, in part' "$unchecked"
   check_blas
   check_programs
+  check_pinning
   if [[ -n $no_solver ]]; then
     skip LAPACK "$no_solver"
     return

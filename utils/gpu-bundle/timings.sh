@@ -203,6 +203,65 @@ compare_products() {
   done
 }
 
+# The settings that take a call by each route, with the contender of gpu-bench.
+route_command() {
+  local hosts=$work/lib/libaccel-preload.so:$work/lib/libhost-blas.so:$work/lib/libno-lapack.so
+  contender=blas settings=(ACCEL_REQUIRE_DEVICE=0)
+  case $1 in
+  staged) settings+=(ACCEL_PINNED_MEMORY=0) ;;
+  pinned) contender=pinned ;;
+  heap) settings+=(LD_PRELOAD="$work/lib/libaccel-heap.so:$hosts") ;;
+  required) settings=(LD_PRELOAD="$work/lib/libaccel-heap.so:$hosts") ;;
+  esac
+}
+
+# compare_routes_on TITLE [BINDING...]
+compare_routes_on() {
+  local shape sizes name route contender settings cells peers ours n=${solver_orders[-1]}
+  row "$1" NVBLAS cublasXt staged default pinned heap required gain
+  for shape in "${shapes[0]}" "${shapes[-1]}"; do
+    read -ra sizes <<<"$shape"
+    name="${sizes[0]}x${sizes[1]}x${sizes[2]} beta ${sizes[3]}"
+    time_nvblas "routes: $name, $1, NVBLAS" 20 "${@:2}" "$work/libexec/gpu-bench" blas "${sizes[@]}"
+    cells=("$cell") peers=("$spent")
+    time_peer "routes: $name, $1, cublasXt" 30 "${@:2}" "$work/libexec/gpu-bench" xt "${sizes[@]}"
+    cells+=("$cell") peers+=("$spent")
+    for route in staged default pinned heap required; do
+      route_command $route
+      time_accel "routes: $name, $1, $route" 20 "${settings[@]}" "${@:2}" \
+        "$work/libexec/gpu-bench" "$contender" "${sizes[@]}"
+      cells+=("$cell")
+      [[ $route != heap ]] || ours=$spent
+    done
+    row "$name" "${cells[@]}" "$(gain "$ours" "${peers[@]}")"
+  done
+  [[ -z $no_solver ]] || return 0
+  cells=(- -)
+  for route in staged default pinned heap required; do
+    route_command $route
+    cell=-
+    [[ $route == pinned ]] || time_accel "routes: dgetrf $n, $1, $route" 30 "${settings[@]}" "${@:2}" \
+      "$work/libexec/solver-bench" lapack dgetrf "$n"
+    cells+=("$cell")
+  done
+  row "getrf $n" "${cells[@]}" -
+}
+
+compare_routes() {
+  is_chosen routes || return 0
+  may_run_out=1
+  say
+  say "Milliseconds a call by each route: with nothing pinned, with no option, from memory that the program"
+  say 'has pinned, with the pinned heap, and with ACCEL_REQUIRE_DEVICE too. The gain is that of the heap'
+  say 'over the better peer, and its target on one core is 3.'
+  compare_routes_on 'all cores'
+  if command -v taskset >/dev/null; then
+    compare_routes_on 'one core' taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)"
+  else
+    skip 'routes: one core' 'taskset is not installed'
+  fi
+}
+
 compare_solvers() {
   is_chosen solvers && [[ -z $no_solver ]] || return 0
   may_run_out=1
