@@ -84,8 +84,10 @@ Decision Dispatch::decide(std::vector<DeviceModel> Devices, bool MustOffload) {
   Reuses Known = Past.value_or(Reuses());
   if (Process.Devices.backend().OpenRegistrar)
     Process.Devices.Pins.survey(*C, Known);
-  Decision Result =
-      Process.Policy.decide(*C, std::move(Devices), Known, MustOffload);
+  Decision Result;
+  needAmpleStack([&] {
+    Result = Process.Policy.decide(*C, std::move(Devices), Known, MustOffload);
+  });
   Result.Known = Known;
   return Result;
 }
@@ -190,8 +192,11 @@ FallbackReason Dispatch::runPinned() {
   Placement &Where = Made->Where;
   const PinnedMemory::Hold Held(Process.Devices.Pins, *C, Where);
   if (Held.Pinned != Where.Via.direct())
-    Where = Router(Process.Here.Opts, *C, Process.Devices.models(), Made->Known)
-                .over(Where, Held.Pinned);
+    needAmpleStack([&] {
+      Where =
+          Router(Process.Here.Opts, *C, Process.Devices.models(), Made->Known)
+              .over(Where, Held.Pinned);
+    });
   const std::chrono::duration<double> Pinning = Process.now() - Start;
   Work = Job(*C, Where);
   const FallbackReason Why = Process.run(Work, /*MustWait=*/IsAgreed);
@@ -254,10 +259,12 @@ void Dispatch::noteGainFromHeap() const try {
       std::ranges::count(Known, Pinning::Pageable, &Reuse::Pages) == 0 ||
       (Past && std::ranges::max(Known, {}, &Reuse::Seen).Seen < 0.5))
     return;
-  Process.Counts.Stats.NanosecondsForHeap +=
-      uint64_t(1e9 * Work.Seconds *
-               Process.Policy.shareSavedByHeap(*C, Process.Devices.models(),
-                                               Known, Made->Where));
+  needAmpleStack([&] {
+    Process.Counts.Stats.NanosecondsForHeap +=
+        uint64_t(1e9 * Work.Seconds *
+                 Process.Policy.shareSavedByHeap(*C, Process.Devices.models(),
+                                                 Known, Made->Where));
+  });
 } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
 }
 

@@ -39,7 +39,7 @@ struct Variant {
 } // namespace
 
 /// A thread whose place is taken does without.
-static std::array<Shortcut, 1024> Shortcuts;
+static constinit std::array<Shortcut, 1024> Shortcuts{};
 
 static uintptr_t threadPointer() {
   return std::bit_cast<uintptr_t>(__builtin_thread_pointer());

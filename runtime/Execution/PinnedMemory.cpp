@@ -2,6 +2,7 @@
 
 #include "Execution/PinnedMemory.h"
 
+#include "Heap/Blocks.h"
 #include "Support/HostMemory.h"
 #include "Transfer/CopyRates.h"
 #include "Transfer/PageCheck.h"
@@ -75,11 +76,13 @@ void PinnedMemory::classify(Registrations &All, Range Bytes, bool MayRegister,
     Stats.PinningProblem.publish(
         "the program uses the GPU's driver itself, and a registration of "
         "accel's could make one of its own fail");
+  if (Here.Heap && Block.empty() && Bytes.size() >= int64_t(heap::LeastBytes))
+    Stats.HasStrayOperand = true;
   if (!MayRegister)
     return;
   const int64_t Wanted = (Block.empty() ? pagesOf(Bytes) : Block).size();
   if (!All.hasRoomFor(Wanted)) {
-    if (!Block.empty())
+    if (!Block.empty() && All.cap() > 0)
       Stats.PinningProblem.publish(
           "the pinned heap has reached its cap; raise ACCEL_PINNED_MEMORY");
     return;

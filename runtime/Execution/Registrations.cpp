@@ -6,8 +6,9 @@
 // - Unmapping. A registration therefore either ends with its call, or is of a
 //   block of the pinned heap, which asks before it unmaps one.
 // - A fork. Before Linux 5.9, the parent's next write to a pinned page gives it
-//   a copy. So a fork waits for the transfers that are under way, and what was
-//   registered before it is not used after it.
+//   a copy. Since then, the child gets a copy of every pinned page at once. So
+//   a fork waits for the transfers that are under way, and ends all
+//   registrations. One that it could not end is not used after it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -47,14 +48,21 @@ Registrations::Registrations(std::unique_ptr<Registrar> Opened,
     Heap->Attach(releaseForHeap, size_t(Cap));
 }
 
-void Registrations::locked(const std::function<void()> &Work) {
+void Registrations::runLocked(const std::function<void()> &Work) {
   if (!Health.mayCallDriver() || HasLock)
     return;
   const std::unique_lock Lock(Mutex, afterPatience());
   if (!Lock || !Health.mayCallDriver())
     return;
   HasLock = true;
-  Health.cleanUp(Work);
+  Health.cleanUp([&] {
+    try {
+      Work();
+    } catch (const DeviceError &Error) {
+      if (Error.Why != Reason::NoMemory)
+        throw;
+    }
+  });
   HasLock = false;
 }
 
@@ -130,9 +138,11 @@ void Registrations::beforeFork() {
     return;
   const NoCancellation Guard;
   // A call may itself be waiting for something that this thread holds.
-  const auto Deadline = Clock::now() + 60s;
+  const auto Deadline = Clock::now() + 10min;
   while (Transferring > int(IsTransferring) && Clock::now() < Deadline)
     std::this_thread::sleep_for(200us);
+  const CallerState Saved;
+  locked([&] { sweep([](const Entry &) { return true; }); });
 }
 
 /// Waits a while for calls that are using the bytes.

@@ -31,8 +31,9 @@ public:
                 int64_t Cap, DeviceHealth &Health, Statistics &Stats);
 
   /// Runs \p Work with the lock, on an ample stack, unless the driver may no
-  /// longer be called. An error of the driver's loses the devices.
-  void locked(const std::function<void()> &Work);
+  /// longer be called. A shortage of memory abandons the work, and any other
+  /// error of the driver's loses the devices. This throws nothing.
+  void locked(const auto &Work) { runLocked(std::cref(Work)); }
 
   /// Waits until no other thread is doing such work.
   void drain();
@@ -44,6 +45,7 @@ public:
   bool isCurrent(const Entry &Old) const { return Old.Forks == Forks; }
   /// Makes it one that is not current.
   void spoil(Entry &Stale) const { Stale.Forks = Forks - 1; }
+  int64_t cap() const { return Cap; }
   bool hasRoomFor(int64_t Bytes) const;
   /// Returns null, and sets \p Refusal, if the driver refuses.
   Entry *add(Range Pages, bool IsLasting, std::string &Refusal);
@@ -57,6 +59,7 @@ public:
   void endTransfers();
 
 private:
+  void runLocked(const std::function<void()> &Work);
   static bool releaseForHeap(uintptr_t Begin, size_t Bytes);
   bool release(Range Bytes);
   void beforeFork();

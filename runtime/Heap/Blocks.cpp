@@ -145,7 +145,7 @@ static bool trim(size_t Coming) {
 bool heap::dropIdle() { return trim(SIZE_MAX / 2); }
 
 /// The best fit among the idle blocks, of which a registered one comes first.
-static void *reuse(size_t Bytes, size_t Alignment) {
+static Block reuse(size_t Bytes, size_t Alignment) {
   const Lock Held;
   Block *Best = nullptr;
   for (Block *Each = Table; Each < Table + Used; ++Each) {
@@ -158,9 +158,17 @@ static void *reuse(size_t Bytes, size_t Alignment) {
       Best = Each;
   }
   if (!Best)
-    return nullptr;
+    return {};
   store(Best->State, Block::Live);
-  return Best->address();
+  return *Best;
+}
+
+/// As with glibc, an array that is never touched takes no memory. But a
+/// registered block has to keep its pages.
+static void *clear(const Block &Old, size_t Bytes) {
+  if (Old.IsRegistered || madvise(Old.address(), Old.Bytes, MADV_DONTNEED) != 0)
+    memset(Old.address(), 0, Bytes);
+  return Old.address();
 }
 
 /// Arrays that all began on a huge page would compete for the same sets of the
@@ -200,8 +208,8 @@ static bool enter(uintptr_t Begin, size_t Bytes) {
 void *heap::allocate(size_t Bytes, size_t Alignment, bool IsZeroed) {
   if (Bytes > SIZE_MAX / 8 || Alignment > SIZE_MAX / 8)
     return nullptr;
-  if (void *Old = reuse(Bytes, Alignment))
-    return IsZeroed ? memset(Old, 0, Bytes) : Old;
+  if (const Block Old = reuse(Bytes, Alignment); Old.Bytes)
+    return IsZeroed ? clear(Old, Bytes) : Old.address();
   Bytes = wholePages(Bytes);
   trim(Bytes);
   uintptr_t Begin = mapFresh(Bytes, Alignment);

@@ -78,9 +78,19 @@ static bool parseMemory(std::string_view Text,
 }
 
 static bool parsePinnedMemory(std::string_view Text, Options &O) {
-  if (!meansNo(std::string(Text).c_str()))
-    return parseMemory(Text, O.PinnedMemory);
-  O.PinnedMemory = {0, false};
+  const std::string Word = lower(Text);
+  const size_t Zeros = Word.find_first_not_of("0.");
+  std::optional<MemoryCap> Cap;
+  if (Word == "none" || meansNo(Word.c_str()) ||
+      (Zeros > 0 && Zeros < Word.size() && !std::isdigit(Word[Zeros]) &&
+       parseMemory("1" + Word.substr(Zeros), Cap))) {
+    O.PinnedMemory = {0, false};
+    return true;
+  }
+  // A few bytes can only be a number whose unit has been left out.
+  if (!parseMemory(Text, Cap) || Cap->bytesOf(0x1p60) < 1 << 20)
+    return false;
+  O.PinnedMemory = Cap;
   return true;
 }
 

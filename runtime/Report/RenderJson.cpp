@@ -143,8 +143,8 @@ std::string accel::renderJson(const Statistics &Stats, const ReportSource &From,
     All.add("pinned_heap", true);
   if (Stats.NanosecondsForHeap)
     All.add("pinned_heap_seconds", nanoseconds(Stats.NanosecondsForHeap));
-  if (const std::string *Problem = Stats.PinningProblem.get())
-    All.add("pinning_problem", *Problem);
+  if (const char *Problem = Stats.pinningProblem())
+    All.add("pinning_problem", std::string(Problem));
   if (const DeviceError *Problem = Stats.problem())
     All.add("problem", Problem->text());
 

@@ -56,10 +56,10 @@ static std::string tableOfDevices(const Statistics &Stats) {
   if (Stats.BytesCopiedByHost < Stats.BytesToDevice + Stats.BytesFromDevice ||
       Stats.HasPinnedHeap)
     Text += "  copied by the host: " + readableBytes(Stats.BytesCopiedByHost) +
-            "; the rest went directly, for " +
-            readableBytes(Stats.BytesRegistered) + " registered\n";
-  if (const std::string *Problem = Stats.PinningProblem.get())
-    Text += "  some operands were staged, since " + *Problem + "\n";
+            " of those; " + readableBytes(Stats.BytesRegistered) +
+            " registered\n";
+  if (const char *Problem = Stats.pinningProblem())
+    Text += format("  some operands were staged, since %s\n", Problem);
   for (auto [Kind, How] :
        {std::pair(&Stats.Fingerprinted, "resident, by fingerprint"),
         {&Stats.Proved, "resident, by the compiler's proof"},

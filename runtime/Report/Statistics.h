@@ -89,6 +89,8 @@ struct Statistics {
   Counter NanosecondsForHeap;
   /// The first thing that kept an operand from being transferred directly.
   Published<std::string> PinningProblem;
+  /// Whether a large operand has been outside the heap, although there is one.
+  std::atomic<bool> HasStrayOperand = false;
   Hits Proved, Fingerprinted, InPlace;
   Counter BytesHashed;
   /// The GEMMs that --accel-scalapack-panel would have merged with the last.
@@ -113,6 +115,16 @@ struct Statistics {
     PerRoutine &Row = ByRoutine[Routine];
     (Why ? Row.HostCalls[size_t(*Why)] : Row.DeviceCalls)
         .fetch_add(Calls, std::memory_order_relaxed);
+  }
+
+  /// Null if there has been none.
+  const char *pinningProblem() const {
+    if (const std::string *Problem = PinningProblem.get())
+      return Problem->c_str();
+    return HasStrayOperand ? "they are not in the pinned heap, which has no "
+                             "static or mapped arrays, nor those of an "
+                             "allocator that comes before it"
+                           : nullptr;
   }
 
   void addTraffic(const Traffic &Moved, std::span<const Savings> Saved) {

@@ -85,3 +85,16 @@ bool accel::runWithAmpleStack(const std::function<void()> &Work) {
   munmap(Memory, sizeof(Spare));
   return Ran;
 }
+
+void accel::needAmpleStack(const std::function<void()> &Work) {
+  bool IsDone = false;
+  runWithAmpleStack([&] {
+    try {
+      Work();
+      IsDone = true;
+    } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
+    }
+  });
+  if (!IsDone)
+    throw std::bad_alloc();
+}

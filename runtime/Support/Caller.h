@@ -57,6 +57,8 @@ bool roundsToNearest();
 /// has room for a driver, and otherwise on a larger one. Returns false if there
 /// is no memory for that.
 bool runWithAmpleStack(const std::function<void()> &Work);
+/// The same for work that may throw std::bad_alloc, as this does if it fails.
+void needAmpleStack(const std::function<void()> &Work);
 
 } // namespace accel
 

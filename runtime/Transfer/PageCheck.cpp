@@ -33,9 +33,12 @@ static Copy sampleOf(const MatrixRef &X) {
   const int64_t Down = IsFull ? LastRow : std::min(LastRow, LastColumn);
   const int64_t Across = IsFull ? LastColumn : Down;
 
+  const int64_t ColumnStep = divideCeil(Across, MaxRuns - 1);
   const int64_t Steps =
-      std::clamp<int64_t>(std::max(Across, Down / Length), 1, MaxRuns - 1);
-  const int64_t Pitch = (Across / Steps * X.Ld + Down / Steps) * Size;
+      Across ? Across / ColumnStep
+             : std::clamp<int64_t>(Down / Length, 1, MaxRuns - 1);
+  const int64_t RowStep = IsFull ? Down / Steps : ColumnStep;
+  const int64_t Pitch = (ColumnStep * X.Ld + RowStep) * Size;
   std::byte *Last = X.at(LastRow, LastColumn);
   const auto Width = size_t(Length * Size);
   if (Pitch < Length * Size || Pitch > INT32_MAX)

@@ -168,6 +168,11 @@ static CUresult describePointer(Machine &M, CUdeviceptr Address,
                 IsHost ? CU_MEMORYTYPE_HOST : (A ? CU_MEMORYTYPE_DEVICE : 0));
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return give(static_cast<bool *>(Result), A && A->Kind == Memory::Managed);
+  case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+    return give(static_cast<unsigned *>(Result),
+                R && (R->Flags & CU_MEMHOSTREGISTER_READ_ONLY)
+                    ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+                    : (A || R) * CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     return give(static_cast<CUdeviceptr *>(Result),
                 R ? R->Begin : (A ? A->Address : 0));
@@ -364,14 +369,6 @@ CUresult cuMemHostRegister(void *Address, size_t Bytes, unsigned Flags) {
 CUresult cuMemHostUnregister(void *Address) {
   SIMULATE({
     return M.current() ? M.unregisterHost(uintptr_t(Address)) : noContext(M);
-  });
-}
-
-CUresult cuMemHostGetFlags(unsigned *Flags, void *Address) {
-  SIMULATE({
-    const Allocation *A = M.find(uintptr_t(Address), 1);
-    return A && A->Kind == Memory::Pinned ? give(Flags, 0)
-                                          : CUDA_ERROR_INVALID_VALUE;
   });
 }
 

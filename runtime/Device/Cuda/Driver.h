@@ -63,7 +63,6 @@ struct CudaDriver {
   ACCEL_IMPORT(cuMemFreeHost)
   ACCEL_IMPORT(cuMemHostRegister)
   ACCEL_IMPORT(cuMemHostUnregister)
-  ACCEL_IMPORT(cuMemHostGetFlags)
   ACCEL_IMPORT(cuPointerGetAttributes)
   ACCEL_IMPORT(cuMemcpyHtoDAsync)
   ACCEL_IMPORT(cuMemcpyDtoHAsync)

@@ -66,7 +66,8 @@ bool CudaRegistrar::isDriverShared() {
 }
 
 /// UCX registers the buffers that MPI gives it, and releases them only some
-/// time after they have been freed.
+/// time after they have been freed. The driver cannot tell its registrations
+/// from the program's own, nor from memory that CUDA has allocated.
 static bool hasRegistrationCache() {
   return dl_iterate_phdr(
       [](dl_phdr_info *Module, size_t, void *) {
@@ -90,10 +91,12 @@ bool CudaRegistrar::isPinnedByProgram(Range Bytes) {
       Kind != CU_MEMORYTYPE_HOST || IsManaged ||
       !contains({int64_t(Start), int64_t(Start + Size)}, Bytes))
     return false;
-  // This succeeds only for memory that CUDA has allocated.
-  unsigned Flags = 0;
-  return Cu.cuMemHostGetFlags(&Flags, std::bit_cast<void *>(Bytes.Begin)) ==
-             CUDA_SUCCESS ||
+  // Older drivers have neither this attribute nor read-only registrations.
+  unsigned Access = 0;
+  CUpointer_attribute Asked = CU_POINTER_ATTRIBUTE_ACCESS_FLAGS;
+  void *Answer = &Access;
+  Cu.cuPointerGetAttributes(1, &Asked, &Answer, Bytes.Begin);
+  return Access != CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ &&
          !hasRegistrationCache();
 }
 
