@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PATTERNS = (("chain", 2048, 10), ("fixed", 6008, 15), ("cholesky", 4096, 35))
+PATTERNS = (("chain", 2048, 10), ("fixed", 6008, 15), ("cholesky", 4096, 101))
 HOST_WORK = ("pack", "check and pack", "unpack")
 
 
