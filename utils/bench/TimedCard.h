@@ -51,6 +51,11 @@ class TimedCard final : public sim::IdleDevice {
     if (C.Host == Pivots.data())
       std::fill_n(reinterpret_cast<double *>(C.Host),
                   std::exchange(Pivots, {}).size() / sizeof(double), 1);
+    // A slot may have held other values before it gets a digest.
+    constexpr size_t MaxDigestBytes = 1 << 19;
+    if (C.Count == 1 && C.Width <= MaxDigestBytes)
+      std::fill_n(reinterpret_cast<double *>(C.Host),
+                  divideCeil(int64_t(C.Width), 8), 1);
     if (C.Offset != PivotsAt)
       return;
     Pivots = {C.Host, C.Width};
