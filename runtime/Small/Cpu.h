@@ -48,6 +48,10 @@ static inline CpuFeatures askCpu() {
 }
 #endif
 
+/// The same, as a weak symbol. A benchmark or a test can then link
+/// another, to run the basic kernels on any CPU.
+[[gnu::visibility("hidden")]] CpuFeatures cpuFeatures();
+
 } // namespace accel::small
 
 #endif // ACCEL_SMALL_CPU_H

@@ -4,7 +4,6 @@
 #ifndef ACCEL_BENCH_SMALL_GEMM_H
 #define ACCEL_BENCH_SMALL_GEMM_H
 
-// small-gemm-caller.f90 repeats this.
 struct Gemm {
   char Type, TransA, TransB;
   int M, N, K, LdA, LdB, LdC;
@@ -13,8 +12,5 @@ struct Gemm {
 
 // Makes each of Count calls in turn, Times over.
 typedef void Repeat(const struct Gemm *Calls, int Count, int Times);
-
-// The double-precision operations that repeatFma does in place of a call.
-enum { FlopsPerFmaCall = 19200 };
 
 #endif // ACCEL_BENCH_SMALL_GEMM_H
