@@ -51,7 +51,8 @@ static Error prepareEnvironment(const BuildOptions &Given) {
   if (Error E =
           Given.PinnedHeap ? preload("libaccel-heap.so") : Error::success())
     return E;
-  return preload("libaccel-preload.so");
+  return preload(Given.SmallGemm ? "libaccel-preload-small.so"
+                                 : "libaccel-preload.so");
 }
 
 Error accel::runPreloaded(ArrayRef<std::string> Options,

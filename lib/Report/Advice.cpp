@@ -327,7 +327,7 @@ void Adviser::suggestOptions(bool Offloads) {
     });
   };
   suggest("small-gemm", secondsInSmallGemms(),
-          "Relink with --accel-small-gemm. It needs no GPU.");
+          "Give the link or accel run --accel-small-gemm. It needs no GPU.");
   suggest("scalapack-panel", mean([](const ObservedProcess &P) {
             return P.Report && P.Report->NarrowPanels.HostCalls >=
                                    scalapack::FewestNarrowPanels

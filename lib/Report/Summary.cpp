@@ -204,8 +204,8 @@ static Section byReason(const Job &J) {
             {0, double(Total(ByRoutine))}};
       });
   addHint(S.Notes, J, J.SmallGemms,
-          "small GEMMs would be faster if the program were linked with "
-          "--accel-small-gemm");
+          "small GEMMs would be faster with --accel-small-gemm, for the link "
+          "or for accel run");
   return S;
 }
 

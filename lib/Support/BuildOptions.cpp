@@ -38,7 +38,7 @@ constexpr OptionRow Rows[] = {
     {"--accel-explain", "", "Print the link's plan and its reasons",
      &BuildOptions::Explain},
     {"--accel-small-gemm", "", "Compute small GEMMs in accel's kernels",
-     &BuildOptions::SmallGemm},
+     &BuildOptions::SmallGemm, true},
     {PanelOption, "N", "Have ScaLAPACK multiply N columns at once",
      &BuildOptions::ScalapackPanel, true, scalapack::MaxPanel},
     {HeapOption, "", "Serve large arrays from memory that can stay pinned",

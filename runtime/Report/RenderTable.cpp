@@ -90,9 +90,10 @@ static std::string smallGemmHint(const Statistics &Stats, double Wall) {
   const std::string Took = timeAtStake(Nanoseconds, Wall);
   if (Took.empty())
     return "";
-  return format("  hint: %" PRIu64 " small GEMMs would be faster if the "
-                "program were linked with --accel-small-gemm; they took %s\n",
-                Calls, Took.c_str());
+  return format(
+      "  hint: %" PRIu64 " small GEMMs would be faster with "
+      "--accel-small-gemm, for the link or for accel run; they took %s\n",
+      Calls, Took.c_str());
 }
 
 static std::string panelHint(const Statistics &Stats, double Wall) {

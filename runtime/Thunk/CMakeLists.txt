@@ -34,9 +34,14 @@ function(accel_add_preloaded name version_script)
     LIBRARY_OUTPUT_DIRECTORY "${ACCEL_LIB_DIR}${ACCEL_FOREIGN}")
 endfunction()
 
-accel_add_preloaded(accel-preload Matmul/preload.map Modules.cpp PreloadHost.cpp PreloadPanel.cpp)
+foreach(name accel-preload accel-preload-small)
+  accel_add_preloaded(${name} Matmul/preload.map Modules.cpp PreloadHost.cpp PreloadPanel.cpp)
+endforeach()
+# The folder Small adds the kernels.
+target_compile_definitions(accel-preload-small PRIVATE ACCEL_SMALL_GEMM)
 accel_add_preloaded(accel-observer Observer/observer.map Observer/Observer.cpp)
 target_compile_definitions(accel-observer PRIVATE ACCEL_OBSERVER)
 
 install(TARGETS accel-thunks ARCHIVE DESTINATION lib/accel)
-install(TARGETS accel-preload accel-observer LIBRARY DESTINATION lib${ACCEL_FOREIGN})
+install(TARGETS accel-preload accel-preload-small accel-observer
+  LIBRARY DESTINATION lib${ACCEL_FOREIGN})

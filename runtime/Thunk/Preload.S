@@ -2,16 +2,27 @@
 
 #include "Thunk/Entry.inc"
 
-.macro EXPORT symbol, family, interface
+// With ACCEL_SMALL_GEMM, a small GEMM goes to the kernel of its \routine.
+.macro EXPORT symbol, family, interface, routine
+#ifdef ACCEL_SMALL_GEMM
+  .ifc \family, Gemm
+    DEFINE \symbol, \family, \interface, 1, __accel_small_\routine\()_\interface
+    .exitm
+  .endif
+#endif
+  DEFINE \symbol, \family, \interface, 0, 0
+.endm
+
+.macro DEFINE symbol, family, interface, has_kernel, kernel
   .section .rodata.str1.1, "aMS", @progbits, 1
 .Lname_\symbol:
   .asciz "\symbol"
   .data
   .p2align 3
 .Lthunk_\symbol:
-  THUNK 0, .Lname_\symbol, 0
+  THUNK 0, .Lname_\symbol, 0, \kernel
   FUNCTION \symbol, 6
-  ENTRY \family, \interface, .Lthunk_\symbol, 0
+  ENTRY \family, \interface, .Lthunk_\symbol, \has_kernel
   END_FUNCTION \symbol
   LIST_ENTRY \symbol, .Lthunk_\symbol
 .endm
@@ -21,9 +32,9 @@
   .irp each, \wanted
     .ifc \each, \interface
       .ifc \case, Upper
-        EXPORT \prefix\upper\suffix, \family, \interface
+        EXPORT \prefix\upper\suffix, \family, \interface, \lower
       .else
-        EXPORT \prefix\lower\suffix, \family, \interface
+        EXPORT \prefix\lower\suffix, \family, \interface, \lower
       .endif
     .endif
   .endr

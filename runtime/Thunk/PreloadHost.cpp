@@ -133,6 +133,7 @@ static abi::Thunk *standInFor(const abi::Thunk &Shared, void *Host) {
     failToBind(Shared);
   New->Thunk.Host = Host;
   New->Thunk.Symbol = Shared.Symbol;
+  New->Thunk.Small = Shared.Small;
   New->Next = First;
   pin(Host);
   while (!__atomic_compare_exchange_n(&StandIns, &New->Next, New, false,

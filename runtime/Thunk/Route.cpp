@@ -58,6 +58,16 @@ Route __accel_route(abi::Thunk *Entered, const abi::Frame *Call) {
       load(Entered->Host) ? Entered : bindHost(*Entered, Call->Caller);
   bool IsBlas = !Call->Retry || passesSignatureCheck(*T, *Call);
   bool IsMeasured = IsBlas && (!Call->Retry || T != Entered);
+  abi::SmallGemm *Small = load(T->Small);
+  // A stand-in's calls of Fortran's routines come here without a size. Whatever
+  // a kernel takes is below the default limit.
+  if (T != Entered && IsMeasured && Small &&
+      load(T->Limit) >= abi::DefaultLimit) {
+    errno = CallersErrno;
+    if (Small(T, Call))
+      return {nullptr, 0};
+    Small = nullptr;
+  }
   abi::Dispatch *Dispatch = IsMeasured ? runtimeFor(*T, *Call) : nullptr;
   if (Dispatch && load(Entered->SignatureState) == abi::IsMatmul &&
       matmulDispatch())
@@ -66,7 +76,6 @@ Route __accel_route(abi::Thunk *Entered, const abi::Frame *Call) {
 
   if (!IsMeasured)
     return {IsBlas ? Call->Retry : load(T->Host), 0};
-  abi::SmallGemm *Small = load(T->Small);
   int64_t Result = 0;
   bool IsDone =
       (Dispatch && Dispatch(T, Call, &Result)) || (Small && Small(T, Call));

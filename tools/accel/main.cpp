@@ -107,8 +107,8 @@ constexpr Subcommand Subcommands[] = {
      "Run a program on the host, and estimate what a GPU would gain",
      advise::isOption, 1, runAdvise, /*TakesCommand=*/true},
     {"run",
-     "[--accel-pinned-heap] [--accel-scalapack-panel=N] [--accel-disable] [--] "
-     "COMMAND...",
+     "[--accel-small-gemm] [--accel-pinned-heap] [--accel-scalapack-panel=N] "
+     "[--accel-disable] [--] COMMAND...",
      "Offload a prebuilt program, by preloading", isBuildOption, 1,
      [](const Arguments &Args) {
        return statusOf(runPreloaded(Args.Options, Args.Operands));
