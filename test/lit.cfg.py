@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import lit.formats
 
@@ -95,6 +96,7 @@ features = {
     "io-uring": has_io_uring(),
     "simulator": os.path.exists(f"{simulator}/libcuda.so.1"),
     "cusolver": os.path.exists(f"{simulator}/libcusolver.so.12"),
+    "avx512": " avx512vl" in Path("/proc/cpuinfo").read_text(encoding="utf-8"),
     "opencl": config.has_opencl,
     "no-gpu-driver": not has_driver,
     "root": os.geteuid() == 0,

@@ -81,17 +81,11 @@ void Profiler::Entry::noteIfSmall(const Call &C) {
   if (Owner.Opts.Report.empty())
     return;
   static const small::CpuFeatures Cpu = small::askCpu();
-  auto IsCrowded = [&](Operand Op) {
-    return small::crowdsCache(
-        C.Element, Op == OpC, C[Op].Ld * sizeOf(C.Element),
-        C[Op].Form.Rows * sizeOf(C.Element), C[Op].Form.Columns);
-  };
   IsCandidate =
       C.Kind == Family::Gemm && !C.isTrivial() && Cpu.HasBasic &&
-      small::wins(C.Element, C.TransA != Trans::None, C.TransB != Trans::None,
-                  C.M, C.N, C.K, Cpu.HasAvx512) &&
-      (small::isBrief(C.M, C.N, C.K) ||
-       std::ranges::none_of(AllMatrices, IsCrowded)) &&
+      small::takes({C.Element, C.TransA != Trans::None, C.TransB != Trans::None,
+                    C.M, C.N, C.K, C[OpA].Ld, C[OpB].Ld, C[OpC].Ld},
+                   Cpu.HasAvx512) &&
       !C.mayOverlap();
   if (IsCandidate)
     ++Owner.Stats.ByRoutine[Routine].SmallCandidates.Calls;

@@ -92,7 +92,8 @@ static bool isApart(const Product<T> &P, const Input &In, bool IsTransposed,
   return Row >= HeightOfC && Row + Height <= Across;
 }
 
-enum class Decoded : uint8_t { ForHost, MayOverlap, Ready };
+/// The worst comes first.
+enum class Decoded : uint8_t { Unsuited, MayOverlap, Ready };
 
 /// A call as a product by columns. By rows, C = A * B is C' = B' * A'.
 template <Type T, Interface I, class Integer, bool RowMajor> struct Arguments {
@@ -121,82 +122,74 @@ template <Type T, Interface I, class Integer, bool RowMajor> struct Arguments {
 
   template <Arg Flag> bool is(Op How) const { return isOp<I>(at<Flag>(), How); }
 
-  /// Whether no stride or side is long enough for isWorthTaking() to object.
-  bool isCompact() const {
-    return (stride<Arg::LdA>() | stride<Arg::LdB>() | stride<Arg::LdC>()) <
-               LeastCrowdedStride &&
-           sidesOf(get<Arg::M>(), get<Arg::N>(), get<Arg::K>()) < TinySide;
-  }
-
-  template <Arg Flag, Arg Ld>
-  bool isCrowded(uint64_t Rows, uint64_t Columns) const {
-    if (!is<Flag>(Op::None))
-      std::swap(Rows, Columns);
-    return crowdsCache(T, /*IsOutput=*/false, stride<Ld>(),
-                       Rows * ElementBytes<T>, Columns);
-  }
-
-  /// Whether the kernels are faster than the host, should the call be valid.
-  /// The calls that the host finishes soonest are refused first.
   bool isWorthTaking(bool HasAvx512) const {
-    const int64_t M = get<Arg::M>(), N = get<Arg::N>(), K = get<Arg::K>();
-    if (!isBrief(M, N, K) &&
-        (crowdsCache(T, /*IsOutput=*/true, stride<Arg::LdC>(),
-                     uint64_t(M) * ElementBytes<T>, N) ||
-         isCrowded<Arg::TransA, Arg::LdA>(M, K) ||
-         isCrowded<Arg::TransB, Arg::LdB>(K, N)))
-      return false;
-    return wins(T, !is<Arg::TransA>(Op::None), !is<Arg::TransB>(Op::None), M, N,
-                K, HasAvx512);
+    return takes({T, !is<Arg::TransA>(Op::None), !is<Arg::TransB>(Op::None),
+                  get<Arg::M>(), get<Arg::N>(), get<Arg::K>(), get<Arg::LdA>(),
+                  get<Arg::LdB>(), get<Arg::LdC>()},
+                 HasAvx512);
   }
 
-  /// Describes op(\p Matrix), which is \p Rows by \p Columns. Finds its
-  /// \p Span, which includes the gap after its last column. Returns false if it
-  /// is not valid.
-  template <Arg Flag, Arg Matrix, Arg Ld>
-  bool decodeInput(int64_t Rows, int64_t Columns, Input &To,
-                   uint64_t &Span) const {
+  /// Describes op(\p Matrix), which is \p Rows by \p Columns, and says how it
+  /// lies to the \p SpanOfC bytes at \p C. Spans include the gap after the last
+  /// column.
+  template <bool MustBeCompact, Arg Flag, Arg Matrix, Arg Ld>
+  Decoded decodeInput(int64_t Rows, int64_t Columns, Input &To, const char *C,
+                      uint64_t SpanOfC) const {
     const int64_t Height = get<Ld>();
     const uint64_t Stride = stride<Ld>();
-    const char *Data = at<Matrix>();
+    if (MustBeCompact && Stride >= CompactStride) [[unlikely]]
+      return Decoded::Unsuited;
+    const bool Conjugate = is<Flag>(Op::Conjugate);
     if (is<Flag>(Op::None)) [[likely]] {
-      To = {Data, ElementBytes<T>, int64_t(Stride), false};
-      Span = Columns * Stride;
-      return Height >= Rows;
+      To.Down = ElementBytes<T>;
+      To.Across = int64_t(Stride);
+    } else if (Conjugate || is<Flag>(Op::Transpose)) {
+      To.Down = int64_t(Stride);
+      To.Across = ElementBytes<T>;
+      std::swap(Rows, Columns);
+    } else {
+      return Decoded::Unsuited;
     }
-    To = {Data, int64_t(Stride), ElementBytes<T>, is<Flag>(Op::Conjugate)};
-    Span = Rows * Stride;
-    return Height >= Columns && (To.Conjugate || is<Flag>(Op::Transpose));
-  }
-
-  /// Fills in \p P from a call that is worth taking, and so has no side below
-  /// one.
-  Decoded decode(Product<T> &P) const {
-    P.M = get<Arg::M>();
-    P.N = get<Arg::N>();
-    P.K = get<Arg::K>();
-    if (get<Arg::LdC>() < P.M) [[unlikely]]
-      return Decoded::ForHost;
-    P.AcrossC = int64_t(stride<Arg::LdC>());
-    uint64_t SpanOfA, SpanOfB;
-    if (!decodeInput<Arg::TransA, Arg::A, Arg::LdA>(P.M, P.K, P.A, SpanOfA) ||
-        !decodeInput<Arg::TransB, Arg::B, Arg::LdB>(P.K, P.N, P.B, SpanOfB))
-        [[unlikely]]
-      return Decoded::ForHost;
-    P.C = at<Arg::C>();
-    P.Alpha = scalarAt<T>(at<Arg::Alpha>());
-    if (P.Alpha.Kind == Factor::Zero) [[unlikely]]
-      return Decoded::ForHost;
-    P.Beta = scalarAt<T>(at<Arg::Beta>());
-
-    uint64_t SpanOfC = P.N * uint64_t(P.AcrossC);
-    auto Meets = [&](const Input &In, uint64_t Span) {
-      uint64_t Ahead = uintptr_t(In.Data) - uintptr_t(P.C);
-      return Ahead < SpanOfC || -Ahead < Span;
-    };
-    if (Meets(P.A, SpanOfA) || Meets(P.B, SpanOfB)) [[unlikely]]
+    if (Height < Rows) [[unlikely]]
+      return Decoded::Unsuited;
+    if constexpr (isComplex(T))
+      To.Conjugate = Conjugate;
+    To.Data = at<Matrix>();
+    const uint64_t Reach = Columns * Stride - 1;
+    if (uintptr_t(To.Data) - uintptr_t(C) + Reach < SpanOfC + Reach) [[unlikely]]
       return Decoded::MayOverlap;
     return Decoded::Ready;
+  }
+
+  /// Fills in \p P, except for what a real type has no use for. Either the call
+  /// is known to be worth taking, or it \p MustBeCompact, and then this stops
+  /// at the first doubt.
+  template <bool MustBeCompact> Decoded decode(Product<T> &P) const {
+    const int64_t M = get<Arg::M>(), N = get<Arg::N>(), K = get<Arg::K>();
+    const uint64_t AcrossC = stride<Arg::LdC>();
+    if (MustBeCompact && (sidesOf(M, N, K) >= tinySide(T) ||
+                          AcrossC >= CompactStride)) [[unlikely]]
+      return Decoded::Unsuited;
+    if (get<Arg::LdC>() < M) [[unlikely]]
+      return Decoded::Unsuited;
+    P.M = M;
+    P.N = N;
+    P.K = K;
+    P.AcrossC = int64_t(AcrossC);
+    char *C = P.C = at<Arg::C>();
+    const Decoded OfA =
+        decodeInput<MustBeCompact, Arg::TransA, Arg::A, Arg::LdA>(M, K, P.A, C, N * AcrossC);
+    if (MustBeCompact && OfA != Decoded::Ready) [[unlikely]]
+      return OfA;
+    const Decoded OfB =
+        decodeInput<MustBeCompact, Arg::TransB, Arg::B, Arg::LdB>(K, N, P.B, C, N * AcrossC);
+    if (MustBeCompact && OfB != Decoded::Ready) [[unlikely]]
+      return OfB;
+    readScalar(P.Alpha, at<Arg::Alpha>());
+    if (P.Alpha.Kind == Factor::Zero) [[unlikely]]
+      return Decoded::Unsuited;
+    readScalar(P.Beta, at<Arg::Beta>());
+    return OfA < OfB ? OfA : OfB;
   }
 
   bool inputsAreApart(const Product<T> &P) const {

@@ -24,6 +24,10 @@ namespace {
 /// The bits of Thunk::SmallNotes.
 enum Note : uint32_t { Narrow = 1, Wide = 2, HasAvx512 = 4, Declined = 8 };
 
+/// Its other bits make a 32-bit sum with a call's volume overflow if that is
+/// over \p Volume, so that the thunk need not offer the call.
+constexpr uint32_t noteOfLimit(int64_t Volume) { return -uint32_t(Volume + 16); }
+
 } // namespace
 
 template <> void small::multiply<T, Basic>(const Product<T> &);
@@ -52,9 +56,9 @@ static void clearWith(void *Host, const void *Input, void *Output) {
 }
 
 template <Interface I> static uint32_t learnNotes(void *Host) {
-  CpuFeatures Cpu = askCpu();
+  CpuFeatures Cpu = cpuFeatures();
   if (!Cpu.HasBasic)
-    return Declined;
+    return noteOfLimit(0) | Declined;
   int CallersErrno = errno;
   unsigned Bits =
       probe::integerBits(ElementBytes<T>, [Host](void *Input, void *Output) {
@@ -62,52 +66,57 @@ template <Interface I> static uint32_t learnNotes(void *Host) {
       });
   errno = CallersErrno;
   if (!Bits)
-    return Declined;
-  return (Bits == 32 ? Narrow : Wide) |
+    return noteOfLimit(0) | Declined;
+  return noteOfLimit(maxVolume(T)) | (Bits == 32 ? Narrow : Wide) |
          (Cpu.HasAvx512 ? uint32_t(HasAvx512) : 0);
 }
 
-static void runKernel(uint32_t Notes, const Product<T> &P) {
-  if (Best != Basic && (Notes & HasAvx512)) [[unlikely]]
-    multiply<T, Best>(P);
-  else
-    multiply<T, Basic>(P);
-}
-
-template <class Call>
-[[gnu::flatten, gnu::noinline]] static bool
-runIfApart(uint32_t Notes, const Product<T> &P, Call Given) {
-  if (!Given.inputsAreApart(P))
+/// Applies the whole rule.
+template <Isa Set, class Call>
+[[gnu::flatten, gnu::noinline]] static bool runIfWorthIt(Call Given) {
+  if (!Given.isWorthTaking(Set == Isa::Avx512))
     return false;
-  runKernel(Notes, P);
-  return true;
-}
-
-template <class Call> static bool run(uint32_t Notes, Call Given) {
-  // The time taken to decline a call is added to the host's, so that is first.
-  if (!Given.isCompact()) [[unlikely]]
-    if (!Given.isWorthTaking(Notes & HasAvx512))
-      return false;
   Product<T> P;
-  Decoded Result = Given.decode(P);
+  const Decoded Result = Given.template decode<false>(P);
   if (Result != Decoded::Ready) [[unlikely]]
-    return Result == Decoded::MayOverlap && runIfApart(Notes, P, Given);
-  runKernel(Notes, P);
+    if (Result == Decoded::Unsuited || !Given.inputsAreApart(P))
+      return false;
+  multiply<T, Set>(P);
   return true;
 }
 
-template <Interface I, class Integer>
-[[gnu::flatten, gnu::noinline]] static bool offerAs(uint32_t Notes,
-                                                    const abi::Frame &Call) {
+/// The calls whose entry weighs the most are tried first, in few registers.
+template <Isa Set, class Call>
+[[gnu::flatten, gnu::noinline]] static bool run(Call Given) {
+  {
+    Product<T> P;
+    if (Given.template decode<true>(P) == Decoded::Ready) [[likely]] {
+      multiply<T, Set>(P);
+      return true;
+    }
+  }
+  return runIfWorthIt<Set>(Given);
+}
+
+template <Interface I, class Integer, Isa Set>
+[[gnu::always_inline]] static inline bool offerTo(const abi::Frame &Call) {
   if constexpr (I == Interface::Cblas) {
     if (int Layout = int(Call.Integers[0]); Layout != CblasColumnMajor)
       return Layout == CblasRowMajor &&
-             run(Notes, Arguments<T, I, Integer, true>{Call});
+             run<Set>(Arguments<T, I, Integer, true>{Call});
   }
-  return run(Notes, Arguments<T, I, Integer, false>{Call});
+  return run<Set>(Arguments<T, I, Integer, false>{Call});
 }
 
-template <Interface I> static bool offer(abi::Thunk &, const abi::Frame &);
+template <Interface I, class Integer>
+[[gnu::always_inline]] static inline bool offerAs(uint32_t Notes,
+                                                  const abi::Frame &Call) {
+  if (Best != Basic && (Notes & HasAvx512))
+    return offerTo<I, Integer, Best>(Call);
+  return offerTo<I, Integer, Basic>(Call);
+}
+
+template <Interface I> [[gnu::always_inline]] static inline bool offer(abi::Thunk &, const abi::Frame &);
 
 template <Interface I>
 [[gnu::cold, gnu::noinline]] static bool offerFirst(abi::Thunk &Thunk,
@@ -121,7 +130,7 @@ template <Interface I>
 }
 
 template <Interface I>
-static bool offer(abi::Thunk &Thunk, const abi::Frame &Call) {
+static inline bool offer(abi::Thunk &Thunk, const abi::Frame &Call) {
   uint32_t Notes = __atomic_load_n(&Thunk.SmallNotes, __ATOMIC_RELAXED);
   if (Notes & Narrow) [[likely]]
     return offerAs<I, int32_t>(Notes, Call);

@@ -39,7 +39,7 @@ template <class Value> static Value read(const void *Address) {
 }
 
 /// Compares bits, which is faster than comparing numbers that may be NaN.
-template <Type T> static Scalar<T> scalarAt(const char *Address) {
+template <Type T> static void readScalar(Scalar<T> &To, const char *Address) {
   using Real = RealOf<T>;
   using Bits = std::conditional_t<isDouble(T), uint64_t, uint32_t>;
   Bits Re = read<Bits>(Address), Im = 0;
@@ -50,7 +50,16 @@ template <Type T> static Scalar<T> scalarAt(const char *Address) {
     Kind = Factor::One;
   else if ((Re | Im) << 1 == 0)
     Kind = Factor::Zero;
-  return {read<Real>(&Re), read<Real>(&Im), Kind};
+  To.Kind = Kind;
+  __builtin_memcpy(&To.Re, &Re, sizeof(Re));
+  if constexpr (isComplex(T))
+    __builtin_memcpy(&To.Im, &Im, sizeof(Im));
+}
+
+template <Type T> static Scalar<T> scalarAt(const char *Address) {
+  Scalar<T> Result{};
+  readScalar(Result, Address);
+  return Result;
 }
 
 /// op(A) or op(B). Element (i, j) is `i * Down + j * Across` bytes from Data,

@@ -22,6 +22,7 @@
 #define ACCEL_THUNK_HOST 8
 #define ACCEL_THUNK_SIGNATURE_STATE 32
 #define ACCEL_THUNK_SMALL 40
+#define ACCEL_THUNK_SMALL_NOTES 48
 #define ACCEL_THUNK_PARENT 56
 #define ACCEL_DEFAULT_LIMIT (128 * 128 * 128)
 #define ACCEL_FRAME_FLOATS 64
@@ -109,7 +110,7 @@ using SmallGemm = bool(Thunk *, const Frame *);
 struct Thunk : ThunkV1 {
   /// Null unless the module was linked with --accel-small-gemm.
   SmallGemm *Small;
-  /// For Small, the host's integer width. It starts at zero.
+  /// Small's own notes, such as the host's integer width. They start at zero.
   uint32_t SmallNotes;
   /// The runtime's own notes on Where. They start at zero.
   uint32_t SiteNotes;
@@ -125,6 +126,7 @@ static_assert(offsetof(ThunkV1, Limit) == ACCEL_THUNK_LIMIT &&
               offsetof(ThunkV1, SignatureState) ==
                   ACCEL_THUNK_SIGNATURE_STATE &&
               sizeof(ThunkV1) == ACCEL_THUNK_SMALL &&
+              sizeof(ThunkV1) + 8 == ACCEL_THUNK_SMALL_NOTES &&
               sizeof(ThunkV1) + 16 == ACCEL_THUNK_PARENT &&
               DefaultLimit == ACCEL_DEFAULT_LIMIT);
 static_assert(offsetof(ThunkV1, Host) == offsetof(hooks::Site, Host) &&

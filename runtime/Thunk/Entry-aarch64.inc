@@ -93,7 +93,15 @@
   ldar x11, [x9]
   cmp x10, x11
   b.hs 2f
-  STAY \kernel
+  .if \kernel
+    // The sum overflows if the call is too large; see Small/Entry.cpp.
+    ldr w11, [x9, ACCEL_THUNK_SMALL_NOTES]
+    cmn w10, w11
+    b.cs 6f
+    STAY 1
+6:
+  .endif
+  STAY 0
   .ifc \interface, Fortran
 1:
     dmb ishld

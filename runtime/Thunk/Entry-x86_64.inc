@@ -89,10 +89,15 @@
   LOAD_VOLUME \family, \interface, r10, r11, rax
   cmpq \thunk+ACCEL_THUNK_LIMIT(\base), %r10
   jae 2f
+  .if \kernel
+    // The sum overflows if the call is too large; see Small/Entry.cpp.
+    addl \thunk+ACCEL_THUNK_SMALL_NOTES(\base), %r10d
+    jc 1f
+  .endif
   STAY \thunk, \base, \kernel
-  .ifc \interface, Fortran
 1:
-    STAY \thunk, \base, 0
+  STAY \thunk, \base, 0
+  .ifc \interface, Fortran
 3:
     jg 1b
     leaq 0b(%rip), %rax

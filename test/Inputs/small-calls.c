@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { Room = 1 << 16, Threads = 8 };
+enum { Room = 1 << 17, Threads = 8 };
 static double Ones[Room], Out[Room];
 
 static void require(int Holds, const char *What) {
@@ -79,21 +79,27 @@ static void trivial(void) {
 }
 
 static void losing(void) {
-  product("NN", 33, 33, 33, 33, Out);
-  product("NN", 257, 1, 1, 257, Out);
+  product("NN", 64, 64, 65, 65, Out);
+  product("NN", 1025, 1, 1, 1025, Out);
   product("NN", 20, 20, 20, 512, Out);
+}
+
+static void largest(void) {
+  product("NN", 64, 64, 64, 64, Out);
+  product("TN", 100, 10, 72, 100, Out);
+  product("NT", 1024, 4, 4, 1024, Out);
 }
 
 /// A host that has AVX-512 is faster on these.
 static void narrow(void) {
-  product("TN", 4, 8, 64, 65, Out);
-  product("NT", 4, 24, 20, 25, Out);
+  product("TN", 2, 4, 300, 301, Out);
+  product("NT", 8, 40, 3, 41, Out);
 }
 
 /// The stride crowds the cache, but there is too little work for it to matter.
 static void brief(void) {
-  product("NN", 2, 60, 3, 512, Out);
-  product("TN", 3, 60, 2, 512, Out);
+  product("NN", 2, 32, 3, 512, Out);
+  product("TN", 3, 32, 2, 512, Out);
 }
 
 /// Blocks of one matrix, with 4 rows and the stride 12.
@@ -132,6 +138,8 @@ static void threads(void) {
 static void deepest(void) {
   product("TT", 24, 4, 100, 100, Out);
   product("TN", 60, 2, 10, 100, Out);
+  product("TN", 32, 30, 100, 100, Out);
+  product("NN", 9, 60, 100, 100, Out);
 }
 
 /// The first call is made on the usual stack, since it may load the runtime.
@@ -158,6 +166,7 @@ int main(int Argc, char **Argv) {
                 {"invalid-cblas", invalidCblas},
                 {"trivial", trivial},
                 {"losing", losing},
+                {"largest", largest},
                 {"narrow", narrow},
                 {"brief", brief},
                 {"blocks", blocks},

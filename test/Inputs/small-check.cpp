@@ -42,6 +42,9 @@ Cblas<double> cblas_dgemm;
 Cblas<const void *> cblas_cgemm, cblas_zgemm;
 }
 
+/// A column this long fills a page.
+constexpr int Longest = 256;
+
 static int below(int Limit) { return int(lrand48() % Limit); }
 
 namespace {
@@ -53,7 +56,7 @@ struct Number {
 
 /// Pages between guards. If it is fenced, every second page is a guard too.
 struct Arena {
-  static constexpr long Pages = 2 * MaxSide + 1;
+  static constexpr long Pages = 2 * Longest + 1;
   const long Page = sysconf(_SC_PAGESIZE);
   char *Start;
 
@@ -137,7 +140,7 @@ template <Type T> struct Matrix {
 };
 
 template <Type T> struct Case {
-  const int Most = below(8) ? 18 : below(2) ? 70 : MaxSide;
+  const int Most = below(8) ? 18 : below(2) ? 70 : Longest;
   int side() const { return 1 + below(below(3) ? Most : 9); }
   const INT M = side(), N = side(), K = side();
   Matrix<T> A{0, below(3), int(M), int(K)}, B{1, below(3), int(K), int(N)},
@@ -160,7 +163,7 @@ template <Type T> struct Case {
   }
 
 #ifdef ISA
-  bool isTaken() const { return M * N * K < 40000; }
+  bool isTaken() const { return M * N * K < 100000; }
 
   void call() const {
     auto Scalar = [](const RealOf<T> *X) {
@@ -171,12 +174,9 @@ template <Type T> struct Case {
   }
 #else
   bool isTaken() const {
-    for (const Matrix<T> *X : {&A, &B, &C})
-      if (!isBrief(M, N, K) && crowdsCache(T, X == &C, X->Ld * X->Size,
-                                           X->Rows * X->Size, X->Columns))
-        return false;
-    static const CpuFeatures Cpu = askCpu();
-    return wins(T, A.Op, B.Op, M, N, K, Cpu.HasAvx512);
+    static const CpuFeatures Cpu = cpuFeatures();
+    return takes({T, A.Op != 0, B.Op != 0, M, N, K, A.Ld, B.Ld, C.Ld},
+                 Cpu.HasAvx512);
   }
 
   template <class Scalar>
@@ -229,7 +229,7 @@ template <Type T> struct Case {
       C.addInfinity();
     }
 
-    static Number Wanted[MaxSide][MaxSide];
+    static Number Wanted[Longest][Longest];
     for (int J = 0; J < N; ++J)
       for (int I = 0; I < M; ++I) {
         Number Sum{0, 0};
