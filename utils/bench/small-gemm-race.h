@@ -46,7 +46,7 @@ template <class Function> double nanosecondsOf(Function Run) {
 /// Room for every call's operands. They start on cache lines, at different
 /// places in a page.
 template <class Real> struct Operands {
-  static constexpr size_t Each = (size_t(1) << 20) + 1344 / sizeof(Real);
+  static constexpr size_t Each = (size_t(2) << 20) + 1344 / sizeof(Real);
   alignas(64) Real Values[3][Each];
   Real Scalars[3][2] = {{0, 0}, {1, 0}, {0.5, 0.25}};
 
