@@ -2,7 +2,8 @@
 //
 // This file is compiled once for each element type and instruction set, which
 // ACCEL_SMALL_TYPE and ACCEL_SMALL_ISA name. All that it knows of the latter is
-// the size and number of the vector registers.
+// the size and number of the vector registers. Real types have kernels of their
+// own for AVX-512, in Avx512/Real.cpp.
 //
 // The vector is the widest that a column of C can fill. The rows are cut into
 // panels of up to three vectors, and each panel into tiles as wide as the

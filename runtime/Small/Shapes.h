@@ -3,9 +3,8 @@
 // The kernels win by what they leave out: a BLAS spends tens of nanoseconds on
 // entry and then packs both operands, which pays only once each element is
 // used many times. The limits lie short of where that happens on one core, and
-// short of where a threaded BLAS starts its threads, because the host may be a
-// better library than the one that they were measured against: OpenBLAS on
-// Zen 3 and Skylake, by utils/bench/small-gemm.
+// short of where OpenBLAS starts its threads. They were measured against that
+// library on Zen 3 and Zen 5, by utils/bench/small-gemm.
 //
 //===----------------------------------------------------------------------===//
 
