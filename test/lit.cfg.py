@@ -96,7 +96,7 @@ features = {
     "io-uring": has_io_uring(),
     "simulator": os.path.exists(f"{simulator}/libcuda.so.1"),
     "cusolver": os.path.exists(f"{simulator}/libcusolver.so.12"),
-    "avx512": " avx512vl" in Path("/proc/cpuinfo").read_text(encoding="utf-8"),
+    "avx512": " avx512vl" in Path("/proc/cpuinfo").read_text("utf-8"),
     "opencl": config.has_opencl,
     "no-gpu-driver": not has_driver,
     "root": os.geteuid() == 0,

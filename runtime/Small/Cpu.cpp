@@ -2,4 +2,6 @@
 
 #include "Small/Cpu.h"
 
-[[gnu::weak]] accel::small::CpuFeatures accel::small::cpuFeatures() { return askCpu(); }
+[[gnu::weak]] accel::small::CpuFeatures accel::small::cpuFeatures() {
+  return askCpu();
+}

@@ -156,7 +156,8 @@ template <Type T, Interface I, class Integer, bool RowMajor> struct Arguments {
       To.Conjugate = Conjugate;
     To.Data = at<Matrix>();
     const uint64_t Reach = Columns * Stride - 1;
-    if (uintptr_t(To.Data) - uintptr_t(C) + Reach < SpanOfC + Reach) [[unlikely]]
+    if (uintptr_t(To.Data) - uintptr_t(C) + Reach < SpanOfC + Reach)
+        [[unlikely]]
       return Decoded::MayOverlap;
     return Decoded::Ready;
   }
@@ -170,6 +171,11 @@ template <Type T, Interface I, class Integer, bool RowMajor> struct Arguments {
     if (MustBeCompact && (sidesOf(M, N, K) >= tinySide(T) ||
                           AcrossC >= CompactStride)) [[unlikely]]
       return Decoded::Unsuited;
+    // The bytes of such a stride, or of its span, could wrap around.
+    if (sizeof(Integer) == 8 &&
+        (get<Arg::LdA>() | get<Arg::LdB>() | get<Arg::LdC>()) >> 40)
+        [[unlikely]]
+      return Decoded::Unsuited;
     if (get<Arg::LdC>() < M) [[unlikely]]
       return Decoded::Unsuited;
     P.M = M;
@@ -178,11 +184,13 @@ template <Type T, Interface I, class Integer, bool RowMajor> struct Arguments {
     P.AcrossC = int64_t(AcrossC);
     char *C = P.C = at<Arg::C>();
     const Decoded OfA =
-        decodeInput<MustBeCompact, Arg::TransA, Arg::A, Arg::LdA>(M, K, P.A, C, N * AcrossC);
+        decodeInput<MustBeCompact, Arg::TransA, Arg::A, Arg::LdA>(M, K, P.A, C,
+                                                                  N * AcrossC);
     if (MustBeCompact && OfA != Decoded::Ready) [[unlikely]]
       return OfA;
     const Decoded OfB =
-        decodeInput<MustBeCompact, Arg::TransB, Arg::B, Arg::LdB>(K, N, P.B, C, N * AcrossC);
+        decodeInput<MustBeCompact, Arg::TransB, Arg::B, Arg::LdB>(K, N, P.B, C,
+                                                                  N * AcrossC);
     if (MustBeCompact && OfB != Decoded::Ready) [[unlikely]]
       return OfB;
     readScalar(P.Alpha, at<Arg::Alpha>());

@@ -26,7 +26,9 @@ enum Note : uint32_t { Narrow = 1, Wide = 2, HasAvx512 = 4, Declined = 8 };
 
 /// Its other bits make a 32-bit sum with a call's volume overflow if that is
 /// over \p Volume, so that the thunk need not offer the call.
-constexpr uint32_t noteOfLimit(int64_t Volume) { return -uint32_t(Volume + 16); }
+constexpr uint32_t noteOfLimit(int64_t Volume) {
+  return -uint32_t(Volume + 16);
+}
 
 } // namespace
 
@@ -116,7 +118,9 @@ template <Interface I, class Integer>
   return offerTo<I, Integer, Basic>(Call);
 }
 
-template <Interface I> [[gnu::always_inline]] static inline bool offer(abi::Thunk &, const abi::Frame &);
+template <Interface I>
+[[gnu::always_inline]] static inline bool offer(abi::Thunk &,
+                                                const abi::Frame &);
 
 template <Interface I>
 [[gnu::cold, gnu::noinline]] static bool offerFirst(abi::Thunk &Thunk,

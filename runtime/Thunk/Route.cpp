@@ -39,6 +39,15 @@ static bool passesSignatureCheck(abi::Thunk &T, const abi::Frame &Call) {
   return SignatureState == abi::IsBlas;
 }
 
+/// What an entry would have measured.
+static uint64_t sizeOfFortranGemm(const abi::Frame &Call) {
+  constexpr int Flags = 2, Sides = 3;
+  uint64_t Size = 1;
+  for (int I = Flags; I < Flags + Sides; ++I)
+    Size *= *__builtin_bit_cast(const uint32_t *, Call.Integers[I]);
+  return Size;
+}
+
 /// A call site starts with a host that makes the original call, and so leads to
 /// the module's thunk. Taking over that thunk's host saves a second size test.
 static void inherit(abi::Thunk &Site, abi::Thunk &Parent) {
@@ -66,6 +75,8 @@ Route __accel_route(abi::Thunk *Entered, const abi::Frame *Call) {
     errno = CallersErrno;
     if (Small(T, Call))
       return {nullptr, 0};
+    if (Call->Retry && sizeOfFortranGemm(*Call) < load(T->Limit))
+      return {load(T->Host), 0};
     Small = nullptr;
   }
   abi::Dispatch *Dispatch = IsMeasured ? runtimeFor(*T, *Call) : nullptr;

@@ -16,19 +16,23 @@ build, out, *edits = sys.argv[1:]
 out = os.path.abspath(out)
 os.makedirs(out)
 commands = subprocess.check_output(
-    ["ninja", "-C", build, "-t", "commands", "accel-rt"], text=True).splitlines()
+    ["ninja", "-C", build, "-t", "commands", "accel-rt"],
+    text=True).splitlines()
 
 objects = []
 for name, old, new in zip(*[iter(edits)] * 3):
-    words = shlex.split(next(c for c in commands if c.endswith(f"/runtime/{name}")))
+    words = shlex.split(
+        next(c for c in commands if c.endswith(f"/runtime/{name}")))
     with open(words[-1], encoding="utf-8") as file:
         text = file.read()
     assert text.count(old) == 1, f"{name} does not have {old!r} just once"
     objects.append(f"{out}/{len(objects)}.o")
-    subprocess.run([*words[:words.index("-MD")], "-O0", "-w", "-c", "-xc++", "-", "-o", objects[-1]],
-                   input=text.replace(old, new), text=True, cwd=build, check=True)
+    compiler = [*words[:words.index("-MD")], "-O0", "-w", "-c", "-xc++"]
+    subprocess.run([*compiler, "-", "-o", objects[-1]], cwd=build, check=True,
+                   input=text.replace(old, new), text=True)
 
 # An object takes the place of the archive's member that has the same symbols.
 link = next(c for c in commands if "-soname,libaccel-rt.so.1" in c)
 output = shlex.join(["-o", f"{out}/libaccel-rt.so.1", *objects])
-subprocess.run(re.sub(r"-o \S+", lambda _: output, link), shell=True, cwd=build, check=True)
+subprocess.run(re.sub(r"-o \S+", lambda _: output, link),
+               shell=True, cwd=build, check=True)

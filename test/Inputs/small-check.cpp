@@ -47,6 +47,14 @@ constexpr int Longest = 256;
 
 static int below(int Limit) { return int(lrand48() % Limit); }
 
+/// Leaves signalling NaNs of both precisions where a kernel will have its
+/// buffers.
+[[gnu::noinline]] static void poisonStack() {
+  volatile uint64_t Below[2048];
+  for (volatile uint64_t &Word : Below)
+    Word = 0x7ff000017f800001;
+}
+
 namespace {
 
 struct Number {
@@ -244,6 +252,7 @@ template <Type T> struct Case {
 
     auto HashRest = [&] { return A.hash(true) + B.hash(true) + C.hash(false); };
     uint64_t Rest = HashRest();
+    poisonStack();
     constexpr int Traps = FE_ALL_EXCEPT & ~FE_INEXACT;
     std::feclearexcept(Traps);
     feenableexcept(Traps); // Many Arm CPUs cannot trap, but they set the flags.

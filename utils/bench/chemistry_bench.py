@@ -22,7 +22,8 @@ O 1.351 0.111 0
 H 1.680 -0.374 -0.759
 H 1.680 -0.374 0.759"""
 PYSCF = f"""from pyscf import cc, gto
-solver = cc.CCSD(gto.M(atom={ATOMS!r}, basis="aug-cc-pvdz", verbose=0).RHF().run()).run()
+dimer = gto.M(atom={ATOMS!r}, basis="aug-cc-pvdz", verbose=0)
+solver = cc.CCSD(dimer.RHF().run()).run()
 print("Total CCSD(T) energy:", solver.e_tot + solver.ccsd_t())
 """
 NWCHEM = f"""geometry noautosym
@@ -43,7 +44,8 @@ def run(command: list[str], prefix: Path) -> tuple[float, float]:
         "HOME": os.getcwd(), "OMPI_MCA_btl": "self",
         "NWCHEM_BASIS_LIBRARY": f"{prefix}/share/nwchem/libraries/"})
     seconds = time.perf_counter() - start
-    return seconds, float(re.findall(r"Total CCSD\(T\) energy: *(\S+)", output)[-1])
+    energies = re.findall(r"Total CCSD\(T\) energy: *(\S+)", output)
+    return seconds, float(energies[-1])
 
 
 def compare(name: str, command: list[str], build: Path, prefix: Path) -> None:
@@ -53,10 +55,11 @@ def compare(name: str, command: list[str], build: Path, prefix: Path) -> None:
         before, expected = run(command, prefix)
         after, energy = run(with_accel, prefix)
         if abs(energy - expected) > 1e-7:
-            sys.exit(f"{name} gives {energy} with accel, and {expected} without")
+            sys.exit(f"{name} gives {energy} with accel, not {expected}")
         plain.append(before)
         gains.append(before / after)
-    print(f"{name:20} {statistics.median(plain):8.1f} {statistics.median(gains):7.2f}"
+    print(f"{name:20} {statistics.median(plain):8.1f}"
+          f" {statistics.median(gains):7.2f}"
           f" {min(gains):6.2f} {max(gains):6.2f}", flush=True)
 
 
@@ -69,8 +72,10 @@ def main() -> None:
     for blas in sys.argv[3:] or ["openblas", "mkl"]:
         prefix = build / f"chemistry-{blas}"
         if not prefix.exists():
-            subprocess.run(["micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge",
-                            "pyscf", "nwchem", f"libblas=*=*{blas}"], check=True)
+            subprocess.run(
+                ["micromamba", "create", "-q", "-y", "-p", prefix, "-c",
+                 "conda-forge", "pyscf", "nwchem", f"libblas=*=*{blas}"],
+                check=True)
         compare(f"PySCF, {blas}", ["python", "-c", PYSCF], build, prefix)
         compare(f"NWChem, {blas}", ["nwchem", "dimer.nw"], build, prefix)
 

@@ -39,16 +39,28 @@ struct Case {
 static std::vector<SizeClass> sizeClasses() {
   std::vector<SizeClass> All{
       {"sides to 16", 1.9, {}},
-      {"to 32^3", 1.1, {{5, 32, 5}, {5, 32, 13}, {13, 32, 5}, {13, 32, 13},
-                        {6, 36, 6}, {10, 100, 10}, {100, 10, 10}, {56, 9, 56}}},
-      {"to 64^3", 1.0, {{100, 10, 72}, {10, 100, 72}, {72, 72, 10}, {200, 20, 20}}}};
+      {"to 32^3",
+       1.1,
+       {{5, 32, 5},
+        {5, 32, 13},
+        {13, 32, 5},
+        {13, 32, 13},
+        {6, 36, 6},
+        {10, 100, 10},
+        {100, 10, 10},
+        {56, 9, 56}}},
+      {"to 64^3",
+       1.0,
+       {{100, 10, 72}, {10, 100, 72}, {72, 72, 10}, {200, 20, 20}}}};
   auto ClassOf = [&](Shape S) -> SizeClass * {
     const int Volume = S.M * S.N * S.K;
     if (Volume > 64 * 64 * 64)
       return nullptr;
-    return &All[std::max({S.M, S.N, S.K}) <= 16 ? 0 : 1 + (Volume > 32 * 32 * 32)];
+    return &All[std::max({S.M, S.N, S.K}) <= 16 ? 0
+                                                : 1 + (Volume > 32 * 32 * 32)];
   };
-  for (int Side : {3, 4, 5, 6, 8, 10, 12, 13, 16, 20, 23, 24, 32, 36, 40, 48, 56, 64})
+  for (int Side :
+       {3, 4, 5, 6, 8, 10, 12, 13, 16, 20, 23, 24, 32, 36, 40, 48, 56, 64})
     ClassOf({Side, Side, Side})->Shapes.push_back({Side, Side, Side});
   for (int Index = 0; int Most : {16, 48, 128}) {
     SizeClass &Wanted = All[Index++];
@@ -72,7 +84,8 @@ static void checkAgreement(std::span<Repeat *const> All, const Shape &S) {
     Run(&G, 1, 1);
     if (First.empty())
       First = C;
-    if (!std::ranges::equal(C, First, [](Real X, Real Y) { return std::abs(X - Y) < 1e-3; }))
+    if (!std::ranges::equal(
+            C, First, [](Real X, Real Y) { return std::abs(X - Y) < 1e-3; }))
       fail("the contenders disagree on " + S.name());
   }
 }
@@ -85,7 +98,8 @@ static void printContenders() {
     int Numbers[4];
     const char *Status, *Build, *Processor, *Platform;
   } Version{};
-  reinterpret_cast<void (*)(void *)>(find("./c-mkl.so", "MKL_Get_Version"))(&Version);
+  reinterpret_cast<void (*)(void *)>(find("./c-mkl.so", "MKL_Get_Version"))(
+      &Version);
   std::printf("accel    %s\n%s\nMKL      %d.%d, %s\nLIBXSMM  %s\n",
               accel::small::cpuFeatures().HasAvx512 ? "AVX-512" : "AVX2",
               Text("./c-plain.so", "openblas_get_config"), Version.Numbers[0],
@@ -100,7 +114,8 @@ static void printCase(const Case &C) {
   std::puts("");
 }
 
-static void printSummary(std::span<const Case> Cases, char Type, const SizeClass &In) {
+static void printSummary(std::span<const Case> Cases, char Type,
+                         const SizeClass &In) {
   std::vector<Case> Own;
   std::ranges::copy_if(Cases, std::back_inserter(Own), [&](const Case &C) {
     return C.Of.Type == Type && C.In == &In;
@@ -114,20 +129,23 @@ static void printSummary(std::span<const Case> Cases, char Type, const SizeClass
   std::printf("%cgemm %-12s", Type, In.Name);
   for (Contender Other : {OpenBlas, Mkl, Xsmm, XsmmKernel})
     if (Other < Xsmm || Own[0].isReal())
-      std::printf(" %8.2f", Mean([&](const Case &C) { return C.gainOn(Other); }));
+      std::printf(" %8.2f",
+                  Mean([&](const Case &C) { return C.gainOn(Other); }));
     else
       std::printf(" %8s", "-");
   auto OnHost = [](const Case &C) { return C.gainOn(OpenBlas); };
   const Case Worst = std::ranges::min(Own, {}, &Case::gainOnBest);
   std::printf(" %6.2f %6.1f %6.2f %6.2f  %s\n", Mean(&Case::gainOnBest),
-              Own[0].isReal() ? In.Target : 1, OnHost(std::ranges::min(Own, {}, OnHost)),
-              Worst.gainOnBest(), Worst.Of.name().c_str());
+              Own[0].isReal() ? In.Target : 1,
+              OnHost(std::ranges::min(Own, {}, OnHost)), Worst.gainOnBest(),
+              Worst.Of.name().c_str());
 }
 
 int main(int Argc, char **) {
   constexpr int Rounds = 60;
-  const std::vector All{find("./c-accel.so"), find("./c-plain.so"), find("./c-mkl.so"),
-                        find("./xsmm.so"), find("./xsmm.so", "repeatKernel")};
+  const std::vector All{find("./c-accel.so"), find("./c-plain.so"),
+                        find("./c-mkl.so"), find("./xsmm.so"),
+                        find("./xsmm.so", "repeatKernel")};
   auto EntrantsOf = [&](const Case &C) {
     return std::span(All).first(C.isReal() ? Contenders : Xsmm);
   };
@@ -139,14 +157,16 @@ int main(int Argc, char **) {
         for (const Shape &S : In.Shapes)
           Cases.push_back({{S.M, S.N, S.K, Type, Flags[0], Flags[1]}, &In});
   for (const Case &C : Cases)
-    (C.Of.Type == 's' || C.Of.Type == 'c' ? checkAgreement<float> : checkAgreement<double>)(EntrantsOf(C), C.Of);
+    (C.Of.Type == 's' || C.Of.Type == 'c'
+         ? checkAgreement<float>
+         : checkAgreement<double>)(EntrantsOf(C), C.Of);
   printContenders();
 
   // A round visits every case, so a busy spell spoils one sample of each.
   for (int Round = 0; Round < Rounds; ++Round)
     for (Case &C : Cases) {
       const Gemm Call = C.Of.call();
-      for (size_t I = 0; Repeat *Run : EntrantsOf(C)) {
+      for (size_t I = 0; Repeat * Run : EntrantsOf(C)) {
         C.Best[I] = std::min(C.Best[I], sample(Run, {&Call, 1}, C.Best[I]));
         ++I;
       }
@@ -154,10 +174,13 @@ int main(int Argc, char **) {
 
   if (Argc > 1)
     std::ranges::for_each(Cases, printCase);
-  std::printf("\nMeasured: C += op(A) op(B), as NN, TN and NT. How many times faster accel is in the geometric\n"
-              "mean, and at worst. The worst may be 0.95 of its host, OpenBLAS, and 0.8 of the best peer.\n"
+  std::printf("\nMeasured: C += op(A) op(B), as NN, TN and NT. How many times "
+              "faster accel is in the geometric\n"
+              "mean, and at worst. The worst may be 0.95 of its host, "
+              "OpenBLAS, and 0.8 of the best peer.\n"
               "%18s %8s %8s %8s %8s %6s %6s %13s\n%54s %20s %6s\n",
-              "", "OpenBLAS", "MKL", "LIBXSMM", "and pre-", "best", "target", "worst on", "dispatched", "host", "best");
+              "", "OpenBLAS", "MKL", "LIBXSMM", "and pre-", "best", "target",
+              "worst on", "dispatched", "host", "best");
   for (char Type : Letters)
     for (const SizeClass &In : Classes)
       printSummary(Cases, Type, In);

@@ -22,7 +22,8 @@ using Mask = std::conditional_t<LanesOf<V> == 16, __mmask16, __mmask8>;
 constexpr unsigned firstLanes(int64_t Count) { return (1U << Count) - 1; }
 
 // loadFirst and timesFirst clear the other lanes, and the rest leave them.
-// plusFirst is in assembly since GCC would load its operand apart.
+// The arithmetic is in assembly, since Clang 19 may compute the other lanes
+// too.
 #define ACCEL_MASKED(Real, Bytes, Prefix, Suffix)                              \
   ACCEL_INLINE void loadFirst(VectorOf<Real, Bytes>::Is &To, const char *At,   \
                               Mask<VectorOf<Real, Bytes>::Is> Lanes) {         \
@@ -40,13 +41,16 @@ constexpr unsigned firstLanes(int64_t Count) { return (1U << Count) - 1; }
   }                                                                            \
   ACCEL_INLINE void timesFirst(VectorOf<Real, Bytes>::Is &X, Real Y,           \
                                Mask<VectorOf<Real, Bytes>::Is> Lanes) {        \
-    X = Prefix##_maskz_mul_##Suffix(Lanes, X, Prefix##_set1_##Suffix(Y));      \
+    asm("vmul" #Suffix " %1, %0, %0%{%2%}%{z%}"                                \
+        : "+v"(X)                                                              \
+        : "v"(Prefix##_set1_##Suffix(Y)), "Yk"(Lanes));                        \
   }                                                                            \
   ACCEL_INLINE void addFirst(VectorOf<Real, Bytes>::Is &Sum,                   \
                              VectorOf<Real, Bytes>::Is X, Real Y,              \
                              Mask<decltype(X)> Lanes) {                        \
-    Sum = Prefix##_mask3_fmadd_##Suffix(X, Prefix##_set1_##Suffix(Y), Sum,     \
-                                        Lanes);                                \
+    asm("vfmadd231" #Suffix " %2, %1, %0%{%3%}"                                \
+        : "+v"(Sum)                                                            \
+        : "v"(X), "v"(Prefix##_set1_##Suffix(Y)), "Yk"(Lanes));                \
   }
 ACCEL_MASKED(float, 16, _mm, ps)
 ACCEL_MASKED(float, 32, _mm256, ps)

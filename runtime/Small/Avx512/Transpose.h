@@ -35,7 +35,8 @@ ACCEL_INLINE void exchangeBits(V (&Rows)[Side][1]) {
 /// \p Low and \p High as one vector. GCC can take the second from memory only
 /// if it is asked in this way.
 template <class V, class Half> ACCEL_INLINE V join(Half Low, Half High) {
-  return V(_mm512_insertf32x8(_mm512_castps256_ps512(__m256(Low)), __m256(High), 1));
+  return V(
+      _mm512_insertf32x8(_mm512_castps256_ps512(__m256(Low)), __m256(High), 1));
 }
 
 /// Calls `Use(Columns, Left)` on each few of \p Length columns in turn, as
@@ -73,9 +74,8 @@ template <int Count> class RaggedLines {
 public:
   RaggedLines(const char *First, int64_t Stride, int64_t Rows) : Start(First) {
     const int64_t Last = (Rows - 1) * Stride;
-    unroll<Count>([&](int I) {
-      Offsets[I] = I * Stride < Last ? I * Stride : Last;
-    });
+    unroll<Count>(
+        [&](int I) { Offsets[I] = I * Stride < Last ? I * Stride : Last; });
   }
 
   const char *operator[](int I) const { return Start + Offsets[I]; }
@@ -103,7 +103,8 @@ ACCEL_INLINE void transpose(const char *From, int64_t Stride, int64_t Rows,
   if (Rows == Lanes)
     forEachSquare<T, Bytes>(Lines<Lanes>(From, Stride), Length, Store);
   else
-    forEachSquare<T, Bytes>(RaggedLines<Lanes>(From, Stride, Rows), Length, Store);
+    forEachSquare<T, Bytes>(RaggedLines<Lanes>(From, Stride, Rows), Length,
+                            Store);
 }
 
 } // namespace accel::small::avx512
