@@ -81,7 +81,7 @@ config.substitutions += [
 
 
 def has_io_uring() -> bool:
-    """Whether the simulator can move registered memory through pinned pages."""
+    """Whether the simulator can move memory through pinned pages."""
     setup, parameters = 425, ctypes.create_string_buffer(120)
     ring = ctypes.CDLL(None).syscall(setup, 1, parameters)
     if ring >= 0:

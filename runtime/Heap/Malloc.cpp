@@ -22,9 +22,10 @@ using thunk::load;
 using thunk::store;
 
 /// Every sanitizer that has an allocator defines this.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak, gnu::visibility("default")]] size_t
 __sanitizer_get_allocated_size(const void *);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace {
 

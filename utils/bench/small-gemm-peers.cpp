@@ -92,14 +92,13 @@ static void checkAgreement(std::span<Repeat *const> All, const Shape &S) {
 
 static void printContenders() {
   auto Text = [](const char *Library, const char *Name) {
-    return reinterpret_cast<const char *(*)()>(find(Library, Name))();
+    return find<const char *()>(Library, Name)();
   };
   struct {
     int Numbers[4];
     const char *Status, *Build, *Processor, *Platform;
   } Version{};
-  reinterpret_cast<void (*)(void *)>(find("./c-mkl.so", "MKL_Get_Version"))(
-      &Version);
+  find<void(void *)>("./c-mkl.so", "MKL_Get_Version")(&Version);
   std::printf("accel    %s\n%s\nMKL      %d.%d, %s\nLIBXSMM  %s\n",
               accel::small::cpuFeatures().HasAvx512 ? "AVX-512" : "AVX2",
               Text("./c-plain.so", "openblas_get_config"), Version.Numbers[0],

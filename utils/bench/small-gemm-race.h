@@ -28,12 +28,13 @@ inline std::mt19937 Random(1);
   std::exit(1);
 }
 
-inline Repeat *find(const char *Library, const char *Name = "repeat") {
+template <class Function = Repeat>
+Function *find(const char *Library, const char *Name = "repeat") {
   void *Handle = dlopen(Library, RTLD_NOW);
   void *Address = Handle ? dlsym(Handle, Name) : nullptr;
   if (!Address)
     fail(dlerror());
-  return reinterpret_cast<Repeat *>(Address);
+  return reinterpret_cast<Function *>(Address);
 }
 
 template <class Function> double nanosecondsOf(Function Run) {
