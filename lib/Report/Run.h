@@ -88,7 +88,9 @@ struct SiteUsage {
 struct Traffic {
   Count Uploaded, Downloaded;
   /// Not uploaded, by the way in which that was spared.
-  Count Fingerprinted, Proved, InPlace, CopiedByHost;
+  Count Fingerprinted, Proved, InPlace;
+  /// Of those moved either way, the ones that the host copied.
+  Count CopiedByHost;
 };
 
 /// What is kept of each report when they are merged.

@@ -1,12 +1,12 @@
 //===- PlacementPolicy.cpp - Choosing where a call runs -------------------===//
 //
 // Starting a device, bringing an operand to stay there and registering a block
-// of the pinned heap are investments: they
-// cost now, and pay only if calls keep coming, which nobody knows. They are
-// made once the regret, which is what they would have saved so far, exceeds
-// their cost. This is the ski-rental rule. So a short job makes none, and a
-// long one loses at most their cost by the wait. A job that has gained from the
-// device is bolder with operands that it has seen.
+// of the pinned heap are investments: they cost now, and pay only if calls keep
+// coming, which nobody knows. They are made once the regret, which is what they
+// would have saved so far, exceeds their cost. This is the ski-rental rule. So
+// a short job makes none, and a long one loses at most their cost by the wait.
+// A job that has gained from the device is bolder with operands that it has
+// seen.
 //
 //===----------------------------------------------------------------------===//
 

@@ -4,13 +4,14 @@
 // called through a pointer, on the same operands, in short samples that take
 // turns. Each one's best sample counts.
 
+#include "small-gemm-race.h"
+
 #include <cblas.h>
 #include <dlfcn.h>
 #include <libxsmm.h>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <utility>
@@ -45,12 +46,11 @@ static void withOpenBlas(const double *A, const double *B, double *C) {
 }
 
 template <class Function> static double nanoseconds(Function Run, int Repeats) {
-  auto Start = std::chrono::steady_clock::now();
-  for (int I = 0; I < Repeats; ++I)
-    Run();
-  std::chrono::duration<double, std::nano> Took =
-      std::chrono::steady_clock::now() - Start;
-  return Took.count() / Repeats;
+  auto Repeated = [&] {
+    for (int I = 0; I < Repeats; ++I)
+      Run();
+  };
+  return nanosecondsOf(Repeated) / Repeats;
 }
 
 static double nanoseconds(Product *Run, int Repeats) {

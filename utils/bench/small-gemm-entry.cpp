@@ -17,8 +17,8 @@ int main() {
     const Gemm Call = S.call();
     double With = 1e3, Without = 1e3;
     for (int Round = 0; Round < Rounds; ++Round) {
-      With = std::min(With, sample(Ours, {&Call, 1}, With));
-      Without = std::min(Without, sample(Idle, {&Call, 1}, Without));
+      With = std::min(With, sample(Ours, Call, With));
+      Without = std::min(Without, sample(Idle, Call, Without));
     }
     std::printf("%-12s %-38s %5.1f\n", S.sizes().c_str(), Title,
                 With - Without);

@@ -166,7 +166,7 @@ int main(int Argc, char **) {
     for (Case &C : Cases) {
       const Gemm Call = C.Of.call();
       for (size_t I = 0; Repeat * Run : EntrantsOf(C)) {
-        C.Best[I] = std::min(C.Best[I], sample(Run, {&Call, 1}, C.Best[I]));
+        C.Best[I] = std::min(C.Best[I], sample(Run, Call, C.Best[I]));
         ++I;
       }
     }

@@ -107,12 +107,10 @@ struct Shape {
 };
 
 /// The nanoseconds for a call, from one sample. \p Guess sets its length.
-inline double sample(Repeat *Run, std::span<const Gemm> Work, double Guess) {
-  int Count = Work.size();
-  int Repeats = int(SampleNanoseconds / Guess / Count) + 4;
-  Run(Work.data(), Count, 2); // Warms the caches.
-  return nanosecondsOf([&] { Run(Work.data(), Count, Repeats); }) / Repeats /
-         Count;
+inline double sample(Repeat *Run, const Gemm &Call, double Guess) {
+  int Repeats = int(SampleNanoseconds / Guess) + 4;
+  Run(&Call, 1, 2); // Warms the caches.
+  return nanosecondsOf([&] { Run(&Call, 1, Repeats); }) / Repeats;
 }
 
 inline int upTo(int Most) { return int(Random() % Most) + 1; }

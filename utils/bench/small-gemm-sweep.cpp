@@ -60,9 +60,7 @@ static void measure(const char *Library, std::span<Case> Cases, int Rounds) {
     for (size_t I = 0; I < Cases.size(); ++I) {
       Case &C = Cases[I];
       Gemm Call = C.Of.call();
-      auto Time = [&](Repeat *Run) {
-        return sample(Run, {&Call, 1}, C.Nanoseconds);
-      };
+      auto Time = [&](Repeat *Run) { return sample(Run, Call, C.Nanoseconds); };
       // The two take turns to go first, after a sample that trains the branch
       // predictor.
       Time(Host);

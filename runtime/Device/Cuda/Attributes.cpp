@@ -97,7 +97,7 @@ double accel::emulatedFlops(int Capability, const Profile &Rates) {
   return IsConsumers ? 0.22 * Rates.SingleFlops : 0;
 }
 
-bool accel::isEmulationAsked() {
+static bool isEmulationAsked() {
   const char *Value = getenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
   return Value && std::string_view(Value) == "1";
 }

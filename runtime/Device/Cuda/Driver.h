@@ -85,8 +85,6 @@ struct CudaDriver {
 /// What cuBLAS's emulation of double precision is taken to reach on a device
 /// with these \p Rates, or zero if it has none there.
 double emulatedFlops(int Capability, const Profile &Rates);
-/// Whether the user has turned that on.
-bool isEmulationAsked();
 
 /// Device memory whose identity shows that a context is still the same. A reset
 /// frees all of a context's memory and streams, whoever has retained it.
